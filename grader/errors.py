@@ -1,0 +1,5 @@
+"""Failures of the platform, as opposed to verdicts on a submission."""
+
+
+class GraderError(Exception):
+    """The grader cannot work on this host, or broke while grading. Never the learner's fault."""
