@@ -1,0 +1,60 @@
+"""Scaled dot-product attention for one head."""
+
+import math
+
+import torch
+
+from grader.authoring import Case, Draw, Inputs, Work
+
+
+def reference(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor) -> Inputs:
+    scores = Q.double() @ K.double().T / math.sqrt(Q.shape[1])
+    return {"out": torch.softmax(scores, dim=1) @ V.double()}
+
+
+def baseline(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor, out: torch.Tensor) -> None:
+    torch.matmul(torch.softmax(Q @ K.T / math.sqrt(Q.shape[1]), dim=1), V, out=out)
+
+
+def work(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor) -> Work:
+    (M, D), N = Q.shape, K.shape[0]
+    return Work(flops=4 * M * N * D, bytes_read=Q.nbytes + K.nbytes + V.nbytes, bytes_written=Q.nbytes)
+
+
+def check(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor) -> None:
+    if not all(1 <= rows <= 512 for rows in (len(Q), len(K))):
+        raise ValueError("Q, K and V must have between 1 and 512 rows.")
+    if Q.shape[1] not in (2, 8, 16, 32, 64):
+        raise ValueError(f"D must be 8, 16, 32 or 64, or 2 as in the examples, but it is {Q.shape[1]}.")
+    if not all(tensor.isfinite().all() for tensor in (Q, K, V)):
+        raise ValueError("Q, K and V must be finite.")
+
+
+def normal(draw: Draw, N: int, D: int) -> Inputs:
+    return {"Q": draw.normal(N, D), "K": draw.normal(N, D), "V": draw.normal(N, D)}
+
+
+def large_scores(draw: Draw, N: int, D: int) -> Inputs:
+    """At D = 64, scores near 180 in the even rows and near -180 in the odd ones."""
+    # Small integers, because TF32 holds them exactly: rounding a score of 180 would fail correct code.
+    # The keys differ little, so that several share the weight of a row.
+    Q = draw.integers(N, D, low=4, high=6).float()
+    K = draw.integers(N, D, low=4, high=5).float()
+    Q[1::2] *= -1
+    return {"Q": Q, "K": K, "V": draw.normal(N, D)}
+
+
+CASES = [
+    Case("N=1, D=8", normal, N=1, D=8),
+    Case("N=7, D=8", normal, N=7, D=8),
+    Case("N=16, D=16", normal, N=16, D=16),
+    Case("N=33, D=32", normal, N=33, D=32),
+    Case("N=40, D=64, large scores", large_scores, N=40, D=64),
+    Case("N=100, D=8", normal, N=100, D=8),
+    Case("N=65, D=64", normal, N=65, D=64),
+    Case("N=129, D=32", normal, N=129, D=32, cpu=False),
+    Case("N=256, D=16", normal, N=256, D=16, cpu=False),
+    Case("N=500, D=64", normal, N=500, D=64, cpu=False),
+    Case("N=512, D=64, large scores", large_scores, N=512, D=64, cpu=False),
+]
+BENCHMARK = Case("N=512, D=64", normal, N=512, D=64)
