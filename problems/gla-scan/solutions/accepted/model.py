@@ -1,0 +1,42 @@
+"""Gated linear attention, one step at a time. The state never leaves the registers."""
+
+import triton
+import triton.language as tl
+
+MAX_HEAD_DIM = 64
+
+
+@triton.jit
+def scan_kernel(q_ptr, k_ptr, v_ptr, lambdas_ptr, out_ptr, L, D: tl.constexpr):
+    # Each program owns one head. It sums in a fixed order, so two calls give the same bits.
+    first_step = tl.program_id(0).to(tl.int64) * L
+    gate_ptr = lambdas_ptr + first_step
+    offsets = first_step * D + tl.arange(0, D)
+
+    # At D = 64, the state takes 32 registers in each of the program's 128 threads.
+    state = tl.zeros((D, D), dtype=tl.float32)
+    normaliser = tl.zeros((D,), dtype=tl.float32)
+
+    for _ in range(L):
+        q = tl.load(q_ptr + offsets).to(tl.float32)
+        k = tl.load(k_ptr + offsets).to(tl.float32)
+        v = tl.load(v_ptr + offsets).to(tl.float32)
+        gate = tl.minimum(tl.maximum(tl.load(gate_ptr), 1e-4), 1 - 1e-4)
+
+        state = gate * state + k[:, None] * v[None, :]
+        normaliser = gate * normaliser + k
+
+        numerator = tl.sum(q[:, None] * state, axis=0)
+        denominator = tl.sum(q * normaliser, axis=0) + 1e-4
+        tl.store(out_ptr + offsets, numerator / denominator)
+
+        gate_ptr += 1
+        offsets += D
+
+
+def solve(q, k, v, lambdas, out):
+    B, H, L, D = q.shape
+    if D > MAX_HEAD_DIM:
+        raise ValueError(f"head_dim is {D}, but the state fits in registers only up to {MAX_HEAD_DIM}")
+
+    scan_kernel[(B * H,)](q, k, v, lambdas, out, L, D)
