@@ -1,0 +1,81 @@
+"""MX quantisation in one pass over x. Every operation is exact, except the one rounding that is asked for."""
+
+import triton
+import triton.language as tl
+
+# Exponent bits, mantissa bits, the largest exponent and the largest magnitude.
+FORMATS = {
+    "e4m3": (4, 3, 8, 448.0),
+    "e5m2": (5, 2, 15, 57344.0),
+    "e2m3": (2, 3, 2, 7.5),
+    "e3m2": (3, 2, 4, 28.0),
+    "e2m1": (2, 1, 2, 6.0),
+}
+
+
+@triton.jit
+def floor_log2(magnitude):
+    # The exponent field of a float32. Zero gives -127.
+    return (magnitude.to(tl.int32, bitcast=True) >> 23) - 127
+
+
+@triton.jit
+def power_of_two(exponent):
+    return ((exponent + 127) << 23).to(tl.float32, bitcast=True)
+
+
+@triton.jit
+def round_to_integer(value):
+    whole = value.to(tl.int32)
+    rest = value - whole.to(tl.float32)
+    up = (rest > 0.5) | ((rest == 0.5) & ((whole & 1) == 1))
+    return whole + up.to(tl.int32)
+
+
+@triton.jit
+def quantize_kernel(
+    x_ptr,
+    scales_ptr,
+    codes_ptr,
+    block_count,
+    EXPONENT_BITS: tl.constexpr,
+    MANTISSA_BITS: tl.constexpr,
+    EMAX: tl.constexpr,
+    LARGEST: tl.constexpr,
+    BLOCKS: tl.constexpr,
+):
+    # No block crosses the end of a row, so x is a flat list of blocks. A tile has one in each row.
+    blocks = tl.program_id(0).to(tl.int64) * BLOCKS + tl.arange(0, BLOCKS)
+    offsets = blocks[:, None] * 32 + tl.arange(0, 32)[None, :]
+    present = blocks < block_count
+    x = tl.load(x_ptr + offsets, mask=present[:, None], other=0.0)
+    magnitude = tl.abs(x)
+
+    # A block of zeros ends at the lower bound. No float32 is large enough to reach the upper one.
+    peak = tl.max(magnitude, axis=1)
+    shared = tl.maximum(floor_log2(peak) - EMAX, -127)
+    tl.store(scales_ptr + blocks, (shared + 127).to(tl.uint8), mask=present)
+
+    scaled = magnitude * power_of_two(-shared)[:, None]
+    scaled = tl.minimum(scaled, LARGEST)
+
+    # The format's values lie 2^(exponent - MANTISSA_BITS) apart. The subnormals keep the spacing of emin.
+    emin = 2 - (1 << (EXPONENT_BITS - 1))
+    exponent = tl.maximum(floor_log2(scaled), emin)
+    steps = round_to_integer(scaled * power_of_two(MANTISSA_BITS - exponent))
+
+    # The steps include a normal number's leading one. Adding them completes the exponent field, and lets
+    # a mantissa that was rounded up carry into it.
+    code = ((exponent - emin) << MANTISSA_BITS) + steps
+
+    # As an integer, -0.0 is negative too.
+    negative = x.to(tl.int32, bitcast=True) < 0
+    code |= negative.to(tl.int32) << (EXPONENT_BITS + MANTISSA_BITS)
+    tl.store(codes_ptr + offsets, code.to(tl.uint8), mask=present[:, None])
+
+
+def solve(x, fmt, scales, codes):
+    block_count = scales.numel()
+    blocks_per_program = 64
+    grid = (triton.cdiv(block_count, blocks_per_program),)
+    quantize_kernel[grid](x, scales, codes, block_count, *FORMATS[fmt], BLOCKS=blocks_per_program)
