@@ -1,0 +1,5 @@
+"""The database: its tables, its migrations and every query.
+
+A query is a function that takes a session from `Database.transaction` and returns frozen values, so no
+caller holds a connection for longer than its `with` block.
+"""

@@ -1,0 +1,155 @@
+"""The tables. A change here needs a migration in store/migrations/versions."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from sqlalchemy import ForeignKey, Index, MetaData, String, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from grader.results import CaseResult, Device, Mode, Result, Verdict
+from store.columns import Document, Moment, RowNumber, now, spelled_out
+
+
+class Role(StrEnum):
+    LEARNER = "learner"
+    INSTRUCTOR = "instructor"
+    ADMIN = "admin"
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    FINISHED = "finished"
+
+
+class Base(DeclarativeBase):
+    # Alembic can alter a constraint on SQLite only if it has a name.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: Text(),
+        datetime: Moment(),
+        Mode: spelled_out(Mode),
+        Role: spelled_out(Role),
+        Status: spelled_out(Status),
+        Verdict: spelled_out(Verdict),
+        CaseResult: Document(CaseResult),
+        Device: Document(Device),
+        Result: Document(Result),
+    }
+
+
+class UserRow(Base):
+    __tablename__ = "users"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role]
+    password_hash: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class SignInRow(Base):
+    """A browser that is signed in."""
+
+    __tablename__ = "sign_ins"
+
+    secret_hash: Mapped[str] = mapped_column(String(64), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    expires_at: Mapped[datetime] = mapped_column(index=True)
+
+
+class ApiTokenRow(Base):
+    __tablename__ = "api_tokens"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    secret_hash: Mapped[str] = mapped_column(String(64), unique=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class SetupLinkRow(Base):
+    """The one-time link that makes the first admin."""
+
+    __tablename__ = "setup_links"
+
+    secret_hash: Mapped[str] = mapped_column(String(64), primary_key=True)
+    expires_at: Mapped[datetime]
+
+
+class SubmissionRow(Base):
+    __tablename__ = "submissions"
+    __table_args__ = (Index(None, "status", "number"), Index(None, "user_id", "problem", "number"))
+
+    number: Mapped[int] = mapped_column(RowNumber, primary_key=True)
+    """The order of arrival. Only `id` is shown, since it reveals nothing about other submissions."""
+
+    id: Mapped[str] = mapped_column(String(32), unique=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    problem: Mapped[str]
+    problem_version: Mapped[str]
+    language: Mapped[str]
+    mode: Mapped[Mode]
+    seed: Mapped[str]
+    """The hidden cases are drawn from it. It never leaves the database and the worker."""
+
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    status: Mapped[Status] = mapped_column(default=Status.QUEUED)
+    revision: Mapped[int] = mapped_column(default=0)
+    """Rises with every change that a client can see."""
+
+    attempts: Mapped[int] = mapped_column(default=0)
+    lease: Mapped[str | None] = mapped_column(String(32))
+    lease_expires_at: Mapped[datetime | None]
+    worker: Mapped[str | None]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    verdict: Mapped[Verdict | None]
+
+    # The large values come last, so that SQLite reaches the others without reading past them.
+    result: Mapped[Result | None]
+    source: Mapped[str] = mapped_column(deferred=True)
+
+
+class ProgressRow(Base):
+    """A case that the current attempt has finished. The final result replaces these rows."""
+
+    __tablename__ = "progress"
+
+    submission_number: Mapped[int] = mapped_column(
+        RowNumber, ForeignKey("submissions.number", ondelete="CASCADE"), primary_key=True
+    )
+    revision: Mapped[int] = mapped_column(primary_key=True)
+    case: Mapped[CaseResult]
+
+
+class BestTimeRow(Base):
+    """Kept up to date as submissions finish, so that a leaderboard never scans them."""
+
+    __tablename__ = "best_times"
+
+    problem: Mapped[str] = mapped_column(primary_key=True)
+    problem_version: Mapped[str] = mapped_column(primary_key=True)
+    gpu: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), primary_key=True)
+    submission_number: Mapped[int] = mapped_column(RowNumber, ForeignKey("submissions.number"))
+    median_us: Mapped[float]
+    spread_us: Mapped[float]
+    submitted_at: Mapped[datetime]
+
+
+class WorkerRow(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    device: Mapped[Device]
+    seen_at: Mapped[datetime]

@@ -1,0 +1,131 @@
+"""The queue: queued -> running, under a lease -> finished.
+
+Each step is one conditional UPDATE, so the database settles every race. A lease is a random token made for
+one attempt. A worker's writes name it, so they do nothing once the submission has passed to another worker.
+"""
+
+import secrets
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Update, delete, exists, select, update
+from sqlalchemy.orm import Session, aliased
+
+from grader.results import CaseResult, Mode, Result, Verdict
+from store import leaderboard
+from store.columns import now
+from store.models import ProgressRow, Status, SubmissionRow
+
+LEASE = timedelta(seconds=20)
+MAX_ATTEMPTS = 3
+
+_GIVEN_UP = Result(
+    verdict=Verdict.INTERNAL_ERROR,
+    summary=f"Grading was cut short {MAX_ATTEMPTS} times. This does not count against you: submit again.",
+    device=None,
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One attempt at a submission."""
+
+    submission_id: str
+    lease: str
+    attempt: int
+    problem: str
+    mode: Mode
+    source: str = field(repr=False)
+    seed: str = field(repr=False)
+
+
+def claim(session: Session, worker: str, lease_for: timedelta = LEASE) -> Job | None:
+    """Take the oldest queued submission, if there is one."""
+    waiting = aliased(SubmissionRow)
+    oldest = (
+        select(waiting.number)
+        .where(waiting.status == Status.QUEUED)
+        .order_by(waiting.number)
+        .limit(1)
+        .with_for_update(skip_locked=True)
+    )
+    lease = secrets.token_hex(16)
+    claimed = _change(SubmissionRow.number == oldest.scalar_subquery()).values(
+        status=Status.RUNNING,
+        attempts=SubmissionRow.attempts + 1,
+        lease=lease,
+        lease_expires_at=now() + lease_for,
+        worker=worker,
+        started_at=now(),
+    )
+
+    row = session.scalar(claimed.returning(SubmissionRow))
+    return (
+        None if row is None else Job(row.id, lease, row.attempts, row.problem, row.mode, row.source, row.seed)
+    )
+
+
+def renew(session: Session, job: Job) -> bool:
+    """Extend the lease. False if it is lost."""
+    renewed = update(SubmissionRow).where(_held_by(job)).values(lease_expires_at=now() + LEASE)
+    return session.scalar(renewed.returning(SubmissionRow.number)) is not None
+
+
+def record_case(session: Session, job: Job, case: CaseResult) -> None:
+    changed = _change(_held_by(job)).returning(SubmissionRow.number, SubmissionRow.revision)
+    if row := session.execute(changed).one_or_none():
+        session.add(ProgressRow(submission_number=row.number, revision=row.revision, case=case))
+
+
+def finish(session: Session, job: Job, result: Result, problem_version: str | None = None) -> bool:
+    """Store the result, and the version of the problem that gave it. False if the lease is lost."""
+    version = problem_version or SubmissionRow.problem_version
+    finished = _end_attempts(session, _held_by(job), problem_version=version, **_finished_with(result))
+
+    for row in finished:
+        leaderboard.consider(session, row, result)
+    return bool(finished)
+
+
+def release(session: Session, job: Job) -> None:
+    """Hand a job back because its worker was told to stop. The attempt does not count."""
+    _end_attempts(session, _held_by(job), status=Status.QUEUED, attempts=SubmissionRow.attempts - 1)
+
+
+def expire_leases(session: Session) -> list[str]:
+    """Requeue what dead workers held, or give up on it after the last attempt. Returns the ids."""
+    expired = (SubmissionRow.status == Status.RUNNING) & (SubmissionRow.lease_expires_at <= now())
+    spent = SubmissionRow.attempts >= MAX_ATTEMPTS
+
+    given_up = _end_attempts(session, expired & spent, **_finished_with(_GIVEN_UP))
+    requeued = _end_attempts(session, expired & ~spent, status=Status.QUEUED)
+    return [row.id for row in given_up + requeued]
+
+
+def has_waiting(session: Session) -> bool:
+    return bool(session.scalar(select(exists().where(SubmissionRow.status == Status.QUEUED))))
+
+
+def _held_by(job: Job) -> ColumnElement[bool]:
+    return (SubmissionRow.id == job.submission_id) & (SubmissionRow.lease == job.lease)
+
+
+def _change(which: ColumnElement[bool]) -> Update:
+    """An UPDATE that clients who are watching get to hear of."""
+    return update(SubmissionRow).where(which).values(revision=SubmissionRow.revision + 1)
+
+
+def _finished_with(result: Result) -> dict[str, Any]:
+    return {"status": Status.FINISHED, "finished_at": now(), "verdict": result.verdict, "result": result}
+
+
+def _end_attempts(session: Session, which: ColumnElement[bool], **values: Any) -> list[SubmissionRow]:
+    ended = _change(which).values(lease=None, lease_expires_at=None, **values)
+    rows = list(session.scalars(ended.returning(SubmissionRow)))
+
+    if rows:
+        session.execute(
+            delete(ProgressRow).where(ProgressRow.submission_number.in_(row.number for row in rows))
+        )
+    return rows

@@ -1,0 +1,95 @@
+"""Users, and the hashes of the secrets that identify them. No secret itself is ever stored."""
+
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from store.columns import now
+from store.models import ApiTokenRow, Role, SetupLinkRow, SignInRow, UserRow
+
+
+class NameTakenError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    name: str
+    role: Role
+
+
+def add(session: Session, name: str, role: Role, password_hash: str | None) -> User:
+    row = UserRow(name=name, folded_name=_fold(name), role=role, password_hash=password_hash)
+    session.add(row)
+    try:
+        session.flush()
+    except IntegrityError as error:
+        raise NameTakenError(name) from error
+    return User(row.id, row.name, row.role)
+
+
+def find(session: Session, name: str) -> User | None:
+    return _user(session.scalar(select(UserRow).where(UserRow.folded_name == _fold(name))))
+
+
+def password_hash(session: Session, user: User) -> str | None:
+    return session.scalar(select(UserRow.password_hash).where(UserRow.id == user.id))
+
+
+def has_admin(session: Session) -> bool:
+    return bool(session.scalar(select(exists().where(UserRow.role == Role.ADMIN))))
+
+
+def add_sign_in(session: Session, user: User, secret_hash: str, expires_at: datetime) -> None:
+    session.execute(delete(SignInRow).where(SignInRow.expires_at <= now()))
+    session.add(SignInRow(secret_hash=secret_hash, user_id=user.id, expires_at=expires_at))
+
+
+def remove_sign_in(session: Session, secret_hash: str) -> None:
+    session.execute(delete(SignInRow).where(SignInRow.secret_hash == secret_hash))
+
+
+def find_by_sign_in(session: Session, secret_hash: str) -> User | None:
+    signed_in = select(UserRow).join(SignInRow).where(SignInRow.expires_at > now())
+    return _user(session.scalar(signed_in.where(SignInRow.secret_hash == secret_hash)))
+
+
+def add_api_token(session: Session, user: User, secret_hash: str) -> None:
+    session.add(ApiTokenRow(secret_hash=secret_hash, user_id=user.id))
+
+
+def find_by_api_token(session: Session, secret_hash: str) -> User | None:
+    owner = select(UserRow).join(ApiTokenRow).where(ApiTokenRow.secret_hash == secret_hash)
+    return _user(session.scalar(owner))
+
+
+def replace_setup_link(session: Session, secret_hash: str, expires_at: datetime) -> None:
+    session.execute(delete(SetupLinkRow))
+    session.add(SetupLinkRow(secret_hash=secret_hash, expires_at=expires_at))
+
+
+def has_setup_link(session: Session, secret_hash: str) -> bool:
+    link = session.get(SetupLinkRow, secret_hash)
+    return link is not None and link.expires_at > now()
+
+
+def use_setup_link(session: Session, secret_hash: str) -> bool:
+    """Of several transactions that use one link at once, only one gets True."""
+    used = delete(SetupLinkRow).where(
+        SetupLinkRow.secret_hash == secret_hash, SetupLinkRow.expires_at > now()
+    )
+    return session.scalar(used.returning(SetupLinkRow.secret_hash)) is not None
+
+
+def _fold(name: str) -> str:
+    """Names that differ only in case or in their Unicode form are one name."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _user(row: UserRow | None) -> User | None:
+    return None if row is None else User(row.id, row.name, row.role)

@@ -1,0 +1,54 @@
+import pytest
+
+from store import leaderboard, queue, users
+from store.models import Role
+from tests.store.results import failed, timed
+
+
+@pytest.fixture
+def finish(commit, submit):
+    def finish(result, **submission):
+        submit(**submission)
+        commit(queue.finish, commit(queue.claim, "worker"), result)
+
+    return finish
+
+
+@pytest.fixture
+def standings(commit):
+    def standings(version="v1", limit=10):
+        return {
+            board.gpu: [(entry.rank, entry.user, entry.median_us) for entry in board.entries]
+            for board in commit(leaderboard.boards, "scan", version, limit)
+        }
+
+    return standings
+
+
+def test_each_user_has_their_best_time_on_each_gpu(commit, finish, standings):
+    bob = commit(users.add, "bob", Role.LEARNER, None)
+    for median_us in (20, 15, 30):
+        finish(timed(median_us))
+    finish(timed(12), author=bob)
+    finish(timed(40, gpu="A100"))
+
+    assert standings() == {"A100": [(1, "ada", 40)], "H200": [(1, "bob", 12), (2, "ada", 15)]}
+    assert standings(limit=1) == {"A100": [(1, "ada", 40)], "H200": [(1, "bob", 12)]}
+
+
+def test_problems_and_their_versions_are_ranked_apart(finish, standings):
+    finish(timed(10))
+    finish(timed(20), problem_version="v2")
+    finish(timed(5), problem="another")
+
+    assert standings("v1") == {"H200": [(1, "ada", 10)]}
+    assert standings("v2") == {"H200": [(1, "ada", 20)]}
+
+
+def test_only_times_that_can_be_trusted_are_ranked(finish, standings):
+    finish(timed(ranked=False))
+    finish(timed(sandboxed=False))
+    finish(timed(), mode="run")
+    finish(failed(""))
+
+    assert standings() == {}

@@ -1,0 +1,125 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from store import queue, submissions
+from tests.store.results import CASE, failed, timed
+
+ALREADY_OVER = timedelta(seconds=-1)
+
+
+@pytest.fixture
+def reload(commit, ada):
+    return lambda submission: commit(submissions.find, submission.id, ada)
+
+
+def test_the_oldest_is_claimed_first_and_each_has_its_own_seed(commit, submit):
+    first, second = submit(source="first"), submit(source="second")
+
+    jobs = [commit(queue.claim, "worker") for _ in range(2)]
+
+    assert [(job.submission_id, job.source) for job in jobs] == [(first.id, "first"), (second.id, "second")]
+    assert jobs[0].seed != jobs[1].seed
+    assert commit(queue.claim, "worker") is None
+
+
+def test_racing_workers_claim_each_submission_once(commit, submit):
+    submitted = [submit().id for _ in range(40)]
+
+    def claim_all(worker):
+        return [job.submission_id for job in iter(lambda: commit(queue.claim, worker), None)]
+
+    with ThreadPoolExecutor(6) as pool:
+        claimed = [submission_id for share in pool.map(claim_all, "abcdef") for submission_id in share]
+
+    assert sorted(claimed) == sorted(submitted)
+
+
+def test_progress_shows_until_the_result_replaces_it(commit, submit, reload):
+    queued = submit()
+    job = commit(queue.claim, "worker")
+    second_case = CASE.model_copy(update={"name": "example 2"})
+    result = failed("with a NUL \0 and an emoji 🙂")
+
+    commit(queue.record_case, job, CASE)
+    commit(queue.record_case, job, second_case)
+    running = reload(queued)
+    assert commit(queue.finish, job, result, "v2")
+    finished = reload(queued)
+
+    assert (running.status, running.cases, running.result) == ("running", (CASE, second_case), None)
+    assert (finished.status, finished.cases, finished.result) == ("finished", result.cases, result)
+    assert finished.problem_version == "v2"
+    assert queued.revision < running.revision < finished.revision
+    assert queued.created_at <= finished.finished_at
+
+
+def test_an_expired_lease_requeues_with_the_same_seed_and_no_progress(commit, submit, reload):
+    submission = submit()
+    first = commit(queue.claim, "dead", ALREADY_OVER)
+    commit(queue.record_case, first, CASE)
+
+    assert commit(queue.expire_leases) == [submission.id]
+    assert (reload(submission).status, reload(submission).cases) == ("queued", ())
+
+    second = commit(queue.claim, "alive")
+    assert (second.attempt, second.seed) == (2, first.seed)
+
+
+def test_a_renewed_lease_does_not_expire(commit, submit):
+    submit()
+    job = commit(queue.claim, "worker", ALREADY_OVER)
+
+    assert commit(queue.renew, job)
+    assert commit(queue.expire_leases) == []
+
+
+def test_a_worker_that_lost_its_lease_can_write_nothing(commit, submit, reload):
+    submission = submit()
+    stale = commit(queue.claim, "worker", ALREADY_OVER)
+    commit(queue.expire_leases)
+    current = commit(queue.claim, "worker")
+    before = reload(submission)
+
+    commit(queue.record_case, stale, CASE)
+    commit(queue.release, stale)
+    assert not commit(queue.renew, stale)
+    assert not commit(queue.finish, stale, timed())
+
+    assert reload(submission) == before
+    assert commit(queue.finish, current, timed())
+
+
+def test_a_result_is_final(commit, submit, reload):
+    submission = submit()
+    job = commit(queue.claim, "worker", ALREADY_OVER)
+    commit(queue.finish, job, timed())
+
+    commit(queue.release, job)
+    assert not commit(queue.finish, job, failed(""))
+    assert commit(queue.expire_leases) == []
+    assert reload(submission).result == timed()
+
+
+def test_three_lost_attempts_end_in_an_internal_error(commit, submit, reload):
+    submission = submit()
+
+    statuses = []
+    for _ in range(3):
+        commit(queue.claim, "doomed", ALREADY_OVER)
+        commit(queue.expire_leases)
+        statuses.append(reload(submission).status)
+
+    assert statuses == ["queued", "queued", "finished"]
+    assert reload(submission).result.verdict == "internal_error"
+    assert not commit(queue.has_waiting)
+
+
+def test_a_released_attempt_does_not_count(commit, submit):
+    submit()
+    released = commit(queue.claim, "stopping")
+    commit(queue.release, released)
+
+    assert commit(queue.claim, "next").attempt == 1
+    assert not commit(queue.finish, released, timed())
