@@ -1,0 +1,106 @@
+"""A worker with a real grader, database and broker. No test here sends it a message."""
+
+import threading
+from contextlib import closing, contextmanager
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from grader.problems import Catalog
+from store import heartbeats, queue, submissions, users
+from store.database import Database
+from store.models import Role, SubmissionRow
+from tests.e2e import add_one
+from tests.e2e.server import wait_until
+from workers.broker import FOLDER_URL, Broker
+from workers.worker import Worker
+
+SLOW = add_one.solve_first_does("import time; time.sleep(5)")
+
+
+class Bench:
+    def __init__(self, database, folder, grader):
+        self.database = database
+        self.worker = Worker(database, Broker(FOLDER_URL, folder), Catalog([add_one.PROBLEM_DIR]), grader)
+        self.author = self.commit(users.add, "ada", Role.LEARNER, None)
+
+    def commit(self, query, *arguments, **keywords):
+        with self.database.transaction() as session:
+            return query(session, *arguments, **keywords)
+
+    def submit(self, source=add_one.CORRECT, problem=add_one.SLUG):
+        fields = {"problem": problem, "problem_version": "old", "language": "triton", "mode": "run"}
+        return self.commit(submissions.add, self.author, source=source, **fields)
+
+    def reload(self, submission):
+        return self.commit(submissions.find, submission.id, self.author)
+
+    def result(self, submission):
+        return wait_until(lambda: self.reload(submission).result, "grading finished")
+
+    def lease_end(self):
+        return self.commit(lambda session: session.scalar(select(SubmissionRow.lease_expires_at)))
+
+    @contextmanager
+    def running(self):
+        thread = threading.Thread(target=self.worker.run, args=(lambda: None,), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self.worker.drain()
+            thread.join()
+
+
+@pytest.fixture
+def bench(tmp_path, grader):
+    with closing(Database(f"sqlite:///{tmp_path}/test.db")) as database:
+        database.migrate()
+        yield Bench(database, tmp_path / "broker", grader)
+
+
+def test_a_submission_whose_message_was_lost_is_graded(bench, grader):
+    with bench.running():
+        assert wait_until(lambda: bench.commit(heartbeats.live_devices), "the worker was up") == (
+            grader.device,
+        )
+        submission = bench.submit()
+
+        assert bench.result(submission).verdict == "accepted"
+
+    assert (
+        bench.reload(submission).problem_version == Catalog([add_one.PROBLEM_DIR]).get(add_one.SLUG).version
+    )
+    assert bench.commit(heartbeats.live_devices) == ()
+
+
+def test_a_dead_workers_submission_is_taken_over(bench):
+    submission = bench.submit()
+    bench.commit(queue.claim, "dead", timedelta(0))
+
+    with bench.running():
+        assert bench.result(submission).verdict == "accepted"
+
+
+def test_a_problem_that_the_worker_lacks_is_an_internal_error(bench):
+    unknown, known = bench.submit(problem="withdrawn"), bench.submit()
+
+    with bench.running():
+        assert bench.result(unknown).verdict == "internal_error"
+        assert bench.result(known).verdict == "accepted"
+
+
+def test_a_draining_worker_keeps_its_lease_finishes_and_takes_no_more(bench):
+    current, waiting = bench.submit(SLOW), bench.submit()
+
+    with bench.running():
+        first_end = wait_until(bench.lease_end, "the first submission was claimed")
+        bench.worker.drain()
+        later_end = wait_until(
+            lambda: (end := bench.lease_end()) != first_end and [end], "the lease changed"
+        )[0]
+
+    assert later_end > first_end
+    assert bench.reload(current).result.verdict == "accepted"
+    assert bench.reload(waiting).status == "queued"
