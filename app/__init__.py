@@ -1,0 +1,1 @@
+"""What people use: the command line, the REST API and the pages."""

@@ -1,0 +1,85 @@
+"""`kernelgrade doctor`: can this machine serve and grade?"""
+
+import platform
+from collections.abc import Iterator
+from contextlib import closing
+from importlib import metadata
+from typing import Literal
+
+import typer
+from sqlalchemy.exc import DBAPIError
+
+from app import wording
+from app.cli.terminal import ExitCode, say
+from app.resources import open_grader
+from app.settings import Settings, load_settings
+from grader.errors import GraderError
+from grader.problems import Catalog
+from store.database import Database, sqlite_file
+
+Line = tuple[Literal["ok", "note", "FAIL"], str, str]
+
+_STYLES = {"ok": "", "note": "yellow", "FAIL": "red"}
+
+
+def doctor() -> None:
+    """Check the problems, the database, the device and the sandbox. Exits 3 if one of them fails."""
+    settings = load_settings()
+
+    failed = False
+    for check in (_versions, _problems, _database, _grader):
+        for mark, subject, detail in check(settings):
+            say(f"{mark:<5} {subject}: {detail}".removesuffix(": "), _STYLES[mark])
+            failed |= mark == "FAIL"
+    raise typer.Exit(ExitCode.PLATFORM_FAILURE if failed else ExitCode.SUCCESS)
+
+
+def _versions(_settings: Settings) -> Iterator[Line]:
+    yield "ok", "Python", f"{platform.python_version()} on {platform.system()} {platform.release()}"
+    for package in ("torch", "triton"):
+        try:
+            yield "ok", package, metadata.version(package)
+        except metadata.PackageNotFoundError:
+            yield "FAIL", package, "not installed"
+
+
+def _problems(settings: Settings) -> Iterator[Line]:
+    catalog = Catalog(settings.problem_dirs)
+    yield "ok", "problems", f"{len(catalog.problems())} in {', '.join(map(str, catalog.directories))}"
+    for error in catalog.broken:
+        yield "FAIL", "problem", str(error)
+
+
+def _database(settings: Settings) -> Iterator[Line]:
+    file = sqlite_file(settings.database)
+    if file and not file.exists():
+        yield "ok", "database", f"{file} will be made at the first start"
+        return
+
+    try:
+        with closing(Database(settings.database)) as database, database.engine.connect() as connection:
+            connection.dialect.get_table_names(connection)
+            yield "ok", "database", str(file or database.engine.url)
+    except DBAPIError as error:
+        yield "FAIL", "database", str(error.orig)
+    except ImportError as error:
+        yield "FAIL", "database", f"its driver, {error.name}, is not installed"
+
+
+def _grader(settings: Settings) -> Iterator[Line]:
+    try:
+        with open_grader(settings) as grader:
+            device, checks = grader.device, grader.checks
+    except (GraderError, ImportError) as error:
+        yield "FAIL", "grader", str(error)
+        return
+
+    yield "ok", "device", wording.device_name(device)
+    if not device.sandboxed:
+        yield "FAIL", "sandbox", wording.NO_SANDBOX
+
+    for check in checks:
+        if check.passed:
+            yield "ok", check.name, check.detail
+        else:
+            yield "FAIL" if check.required else "note", check.name, check.detail

@@ -1,0 +1,60 @@
+"""`kernelgrade grade`: one file, with no server and no database."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.display import show_result
+from app.cli.terminal import ExitCode, UnsafeNoSandbox, UsageError
+from app.resources import open_catalog, open_grader
+from app.settings import load_settings
+from grader.results import Mode, Verdict
+from grader.source import MAX_SOURCE_BYTES, SourceTooLargeError, clean_source, decode_text
+
+# No source within the limit makes a larger file, even as UTF-32 with two characters to end a line.
+_MAX_FILE_BYTES = 8 * MAX_SOURCE_BYTES + 8
+
+_EXIT_CODES = {Verdict.ACCEPTED: ExitCode.SUCCESS, Verdict.INTERNAL_ERROR: ExitCode.PLATFORM_FAILURE}
+
+
+def grade(
+    slug: Annotated[str, typer.Argument(help="The problem, as `problem list` names it.")],
+    file: Annotated[Path, typer.Argument(help="A Python file that defines solve.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    run: Annotated[bool, typer.Option("--run", help="Run only the examples.")] = False,
+    seed: Annotated[
+        str | None, typer.Option(help="Draw the hidden cases from this hexadecimal seed.")
+    ] = None,
+    unsafe_no_sandbox: UnsafeNoSandbox = False,
+) -> None:
+    """Grade a file on this machine. Exits 0 if accepted, 1 if not, 2 on wrong use, 3 on a failure of ours."""
+    if seed is not None and not re.fullmatch(r"[0-9a-fA-F]{1,64}", seed):
+        raise UsageError("A seed is 1 to 64 hexadecimal digits.")
+
+    settings = load_settings(unsafe_no_sandbox=unsafe_no_sandbox)
+    problem = open_catalog(settings).get(slug)
+    source = _read_source(file)
+
+    with open_grader(settings) as grader:
+        result = grader.grade(problem, source, mode=Mode.RUN if run else Mode.SUBMIT, seed=seed)
+
+    if as_json:
+        print(json.dumps(result.model_dump(mode="json"), indent=2))
+    else:
+        show_result(result)
+    raise typer.Exit(_EXIT_CODES.get(result.verdict, ExitCode.NOT_ACCEPTED))
+
+
+def _read_source(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+
+    if len(data) > _MAX_FILE_BYTES:
+        raise SourceTooLargeError
+    return clean_source(decode_text(data))

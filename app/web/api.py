@@ -1,0 +1,133 @@
+"""The REST API."""
+
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from app.web.identity import Caller
+from app.web.schemas import (
+    Health,
+    Leaderboard,
+    NewSubmission,
+    ProblemDetail,
+    ProblemSummary,
+    Refusal,
+    SubmissionState,
+)
+from app.web.site import ThisSite
+from grader.source import SourceError, SourceTooLargeError, clean_source
+from store import leaderboard, submissions
+from store.models import Status
+from store.submissions import Submission
+
+MAX_WAIT_SECONDS = 60
+
+router = APIRouter()
+
+
+def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Refusal} for status in statuses}
+
+
+def _own_submission(site: ThisSite, caller: Caller, submission_id: str) -> Submission:
+    return site.submission(submission_id, caller)
+
+
+OwnSubmission = Annotated[Submission, Depends(_own_submission)]
+
+
+@router.get("/healthz", responses=_refusals(503))
+def health(site: ThisSite) -> Health:
+    """Answers if the database does."""
+    return Health(status="ok", workers=site.devices())
+
+
+@router.get("/api/v1/problems")
+def list_problems(site: ThisSite) -> list[ProblemSummary]:
+    """In the order of the learning path."""
+    return [ProblemSummary.of(problem) for problem in site.catalog.problems()]
+
+
+@router.get("/api/v1/problems/{slug}", responses=_refusals(404, 422))
+def get_problem(site: ThisSite, slug: str) -> ProblemDetail:
+    return ProblemDetail.of(site.problem(slug))
+
+
+@router.get("/api/v1/problems/{slug}/leaderboard", responses=_refusals(404, 422))
+def get_leaderboard(
+    site: ThisSite, slug: str, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+) -> Leaderboard:
+    """Each user's best time on the problem's current version."""
+    problem = site.problem(slug)
+    with site.database.transaction() as session:
+        boards = leaderboard.boards(session, problem.slug, problem.version, limit)
+    return Leaderboard(problem=problem.slug, version=problem.version, boards=boards)
+
+
+@router.post("/api/v1/submissions", status_code=202, responses=_refusals(400, 401, 403, 404, 413, 422))
+def submit(site: ThisSite, caller: Caller, new: NewSubmission, response: Response) -> SubmissionState:
+    """Queue a solution. Once this has answered, the submission will get a verdict."""
+    problem = site.problem(new.problem)
+    try:
+        source = clean_source(new.source)
+    except SourceError as error:
+        raise HTTPException(413 if isinstance(error, SourceTooLargeError) else 422, str(error)) from None
+
+    with site.database.transaction() as session:
+        submission = submissions.add(
+            session,
+            caller,
+            problem=problem.slug,
+            problem_version=problem.version,
+            language=new.language,
+            mode=new.mode,
+            source=source,
+        )
+    site.broker.wake_a_worker()
+
+    response.headers["Location"] = f"/api/v1/submissions/{submission.id}"
+    return SubmissionState.of(submission)
+
+
+@router.get("/api/v1/submissions/{submission_id}", responses=_refusals(401, 404, 422))
+async def get_submission(
+    site: ThisSite,
+    caller: Caller,
+    submission: OwnSubmission,
+    wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)] = 0,
+) -> SubmissionState:
+    """Answers as soon as the submission has finished, or after `wait` seconds."""
+    deadline = time.monotonic() + wait
+    while submission.status != Status.FINISHED and (left := deadline - time.monotonic()) > 0:
+        if not await site.watcher.changed(submission, timeout=left):
+            break
+        submission = await run_in_threadpool(site.submission, submission.id, caller)
+    return SubmissionState.of(submission)
+
+
+@router.get(
+    "/api/v1/submissions/{submission_id}/events",
+    response_class=EventSourceResponse,
+    responses={
+        status: {"content": {"application/json": {"schema": Refusal.model_json_schema()}}}
+        for status in (401, 404, 422)
+    },
+)
+async def stream_submission(
+    site: ThisSite, caller: Caller, submission: OwnSubmission
+) -> AsyncIterator[ServerSentEvent]:
+    """The submission now and after each change, in events named by its status, until `finished`.
+
+    Each event holds the whole submission, so a client that reconnects has missed nothing.
+    """
+    while True:
+        state = SubmissionState.of(submission)
+        yield ServerSentEvent(event=submission.status.value, id=str(submission.revision), data=state)
+
+        if submission.status == Status.FINISHED or not await site.watcher.changed(submission):
+            return
+        submission = await run_in_threadpool(site.submission, submission.id, caller)

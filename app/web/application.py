@@ -1,0 +1,43 @@
+"""Puts the web application together."""
+
+from pathlib import Path
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from app.accounts import Accounts
+from app.web import api
+from app.web.errors import add_error_handlers
+from app.web.identity import refuse_forgery
+from app.web.middleware import BodyLimit, SecurityHeaders
+from app.web.pages import accounts, problems, submissions
+from app.web.site import Site
+from app.web.watcher import Watcher
+from grader.problems import Catalog
+from store.database import Database
+from workers.broker import Broker
+
+
+def create_app(database: Database, broker: Broker, catalog: Catalog) -> FastAPI:
+    app = FastAPI(
+        title="kernelgrade",
+        summary="Submit a GPU kernel, get a verdict and a time.",
+        version="1",
+        openapi_url="/api/v1/openapi.json",
+        # The stock documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(refuse_forgery)],
+    )
+    app.state.site = Site(database, broker, catalog, Accounts(database), Watcher(database))
+
+    app.include_router(api.router)
+    for pages in (problems, submissions, accounts):
+        app.include_router(pages.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+
+    add_error_handlers(app)
+    app.add_middleware(BodyLimit)
+    app.add_middleware(SecurityHeaders)
+    return app

@@ -1,0 +1,67 @@
+"""Every refusal is one message: `{"detail": ...}` from the API, and a page for a browser."""
+
+import json
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlencode
+
+import structlog
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from app.web.identity import is_api
+from app.web.rendering import render
+
+_MAX_FAULTS = 5
+
+log = structlog.get_logger()
+
+
+def add_error_handlers(app: FastAPI) -> None:
+    app.exception_handler(HTTPException)(_refused)
+    app.exception_handler(RequestValidationError)(_malformed)
+    app.exception_handler(OperationalError)(_database_down)
+
+
+def _refused(request: Request, error: HTTPException) -> Response:
+    if error.status_code == HTTPStatus.UNAUTHORIZED and not is_api(request):
+        return RedirectResponse(f"/sign-in?{urlencode({'next': request.url.path})}", HTTPStatus.SEE_OTHER)
+    return _respond(request, error.status_code, error.detail, error.headers)
+
+
+def _malformed(request: Request, error: RequestValidationError) -> Response:
+    return _respond(request, 422, " ".join(map(_describe, error.errors()[:_MAX_FAULTS])))
+
+
+def _database_down(request: Request, error: OperationalError) -> Response:
+    log.error("could not reach the database", error=str(error))
+    message = "The database is not available. Try again in a moment."
+    # A page needs the database to be drawn.
+    return _respond(request, 503, message) if is_api(request) else PlainTextResponse(message, 503)
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    """Name the field, but never repeat its value, which may be huge."""
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON: {fault['ctx']['error']} (character {fault['loc'][-1]})."
+    if isinstance(fault.get("input"), bytes):
+        return "Send the body as JSON, with 'Content-Type: application/json'."
+
+    field = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
+    return f"{field[:100]}: {fault['msg']}."
+
+
+def _respond(
+    request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    if is_api(request):
+        # json.dumps escapes a lone surrogate, on which JSONResponse would fail.
+        return Response(json.dumps({"detail": message}), status, headers, media_type="application/json")
+
+    response = render(request, "error.html", status, title=HTTPStatus(status).phrase, message=message)
+    response.headers.update(headers or {})
+    return response

@@ -1,0 +1,93 @@
+"""Who is asking, and whether they meant to.
+
+A program proves itself with an API token, which a browser never sends by itself. A browser has a cookie with
+a random secret from its first page on; signing in replaces the secret with one that the database knows. A
+browser sends that cookie whichever site told it to, so a request that changes something must also carry the
+CSRF token, which is derived from the secret and which only our own pages contain.
+"""
+
+import hmac
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from app.accounts import SIGN_IN_LIFETIME
+from app.web.site import ThisSite, site_of
+from store.users import User
+
+_COOKIE = "kernelgrade"
+_SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
+
+_bearer = HTTPBearer(auto_error=False, description="A token from `kernelgrade user token NAME`.")
+
+
+def is_api(request: Request) -> bool:
+    return str(request.scope["path"]).startswith(("/api/", "/healthz"))
+
+
+def browser_secret(request: Request) -> str | None:
+    return request.cookies.get(_COOKIE) or None
+
+
+def set_browser_secret(request: Request, response: Response, secret: str) -> None:
+    response.set_cookie(
+        _COOKIE,
+        secret,
+        max_age=int(SIGN_IN_LIFETIME.total_seconds()),
+        httponly=True,
+        samesite="lax",
+        secure=request.url.scheme == "https",
+    )
+
+
+def csrf_token(secret: str) -> str:
+    return hmac.new(secret.encode(), b"csrf", "sha256").hexdigest()
+
+
+async def refuse_forgery(request: Request) -> None:
+    """A dependency of the whole application, so that no route can forget it."""
+    if request.method in _SAFE_METHODS:
+        return
+
+    secret = browser_secret(request)
+    if is_api(request) and (secret is None or _sends_token(request)):
+        return
+
+    # A neighbouring host can plant a cookie whose token it knows, but cannot fake this header.
+    is_ours = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
+    sent = request.headers.get("x-csrf-token") or (await request.form()).get("csrf_token")
+    is_right = (
+        secret and isinstance(sent, str) and sent.isascii() and hmac.compare_digest(sent, csrf_token(secret))
+    )
+    if not (is_ours and is_right):
+        raise HTTPException(403, "The CSRF token is missing or out of date. Reload the page and try again.")
+
+
+def visitor(request: Request) -> User | None:
+    """The user whom the browser is signed in as."""
+    secret = browser_secret(request)
+    return site_of(request).accounts.signed_in_user(secret) if secret else None
+
+
+def _caller(
+    request: Request, site: ThisSite, token: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> User:
+    # A request with a token has skipped the CSRF check, so its cookie must not count.
+    if _sends_token(request):
+        user = site.accounts.api_token_user(token.credentials) if token else None
+        refusal = "This API token is not valid."
+    else:
+        user = visitor(request)
+        refusal = "Sign in, or send an API token as 'Authorization: Bearer TOKEN'."
+
+    if user is None:
+        raise HTTPException(401, refusal, headers={"WWW-Authenticate": "Bearer"})
+    return user
+
+
+def _sends_token(request: Request) -> bool:
+    return is_api(request) and request.headers.get("authorization", "").lower().startswith("bearer")
+
+
+Caller = Annotated[User, Depends(_caller)]

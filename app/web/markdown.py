@@ -1,0 +1,50 @@
+"""A problem's Markdown as HTML. A problem may come from anyone, so its text can never become script."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from math_core import LatexToMathML
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+_MATHML_TAGS = {
+    *("math", "merror", "mfrac", "mi", "mmultiscripts", "mn", "mo", "mover", "mpadded", "mphantom"),
+    *("mprescripts", "mroot", "mrow", "ms", "mspace", "msqrt", "mstyle", "msub", "msubsup", "msup"),
+    *("mtable", "mtd", "mtext", "mtr", "munder", "munderover"),
+}
+_MATHML_ATTRIBUTES = {
+    *("accent", "accentunder", "columnspan", "depth", "display", "displaystyle", "fence", "form", "height"),
+    *("largeop", "linethickness", "lspace", "mathvariant", "maxsize", "minsize", "movablelimits", "rowspan"),
+    *("rspace", "scriptlevel", "separator", "stretchy", "symmetric", "voffset", "width"),
+}
+
+_latex = LatexToMathML(continue_on_error=True)
+_cleaner = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS | _MATHML_TAGS,
+    attributes=nh3.ALLOWED_ATTRIBUTES
+    | dict.fromkeys(_MATHML_TAGS, _MATHML_ATTRIBUTES)
+    | {"*": {"data-style"}},
+    allowed_classes={"div": {"math"}, "p": {"math-core-error"}},
+)
+
+
+def _mathml(latex: str, options: Mapping[str, Any]) -> str:
+    return _latex.convert_with_local_state(latex, displaystyle=options["display_mode"])
+
+
+_markdown = (
+    MarkdownIt("commonmark", {"html": False})
+    .enable("table")
+    .use(dollarmath_plugin, renderer=_mathml, allow_labels=False, double_inline=True)
+)
+
+
+@lru_cache(maxsize=1024)
+def markdown(text: str) -> Markup:
+    # The content security policy forbids style attributes. Tables and equations use them to align their
+    # cells, so the style sheet does that by reading data-style.
+    html = _markdown.render(text).replace(' style="', ' data-style="')
+    return Markup(_cleaner.clean(html))

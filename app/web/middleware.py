@@ -1,0 +1,72 @@
+"""What holds for every request and every response."""
+
+from fastapi import HTTPException
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from grader.source import MAX_SOURCE_BYTES
+
+# JSON spells a byte of source in six at most.
+MAX_BODY_BYTES = 8 * MAX_SOURCE_BYTES
+
+_SECURITY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class SecurityHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_SECURITY_HEADERS)
+                headers.setdefault("Cache-Control", "no-cache" if "etag" in headers else "no-store")
+            await send(message)
+
+        await self._app(scope, receive, send_with_headers)
+
+
+class BodyLimit:
+    """Refuses a large body by its declared length, or else as soon as too much has come.
+
+    Starlette's own limit answers in plain text and does not say what the limit is.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        declared = int(Headers(scope=scope).get("content-length", 0))
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            _refuse_if_too_large(declared)
+            message = await receive()
+            received += len(message.get("body", b""))
+            _refuse_if_too_large(received)
+            return message
+
+        await self._app(scope, receive_within_limit, send)
+
+
+def _refuse_if_too_large(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise HTTPException(
+            413,
+            f"The request is larger than {MAX_BODY_BYTES // 1024**2} MB. "
+            f"The limit for a source is {MAX_SOURCE_BYTES // 1024} KB.",
+        )

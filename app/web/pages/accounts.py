@@ -1,0 +1,106 @@
+"""Signing up, in and out, and making the first admin."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from app.accounts import MIN_PASSWORD_LENGTH, AccountError, new_secret
+from app.web import identity
+from app.web.rendering import render
+from app.web.site import Site, ThisSite
+from store.users import User
+
+# A browser reads //host and /\host as another site.
+_LOCAL_PATH = re.compile(r"(/[A-Za-z0-9_-]+)+")
+
+Field = Annotated[str, Form()]
+
+router = APIRouter()
+
+
+@router.get("/sign-in")
+def sign_in_page(request: Request) -> Response:
+    return _form(request, "sign_in.html")
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, site: ThisSite, name: Field = "", password: Field = "") -> Response:
+    return _admit(request, site, "sign_in.html", name, lambda: site.accounts.check_password(name, password))
+
+
+@router.get("/sign-up")
+def sign_up_page(request: Request) -> Response:
+    return _form(request, "sign_up.html")
+
+
+@router.post("/sign-up")
+def sign_up(request: Request, site: ThisSite, name: Field = "", password: Field = "") -> Response:
+    return _admit(request, site, "sign_up.html", name, lambda: site.accounts.create(name, password))
+
+
+@router.get("/setup")
+def setup_page(request: Request, site: ThisSite, token: str = "") -> Response:
+    _require_setup_token(site, token)
+    return _form(request, "setup.html")
+
+
+@router.post("/setup")
+def setup(
+    request: Request, site: ThisSite, token: str = "", name: Field = "", password: Field = ""
+) -> Response:
+    _require_setup_token(site, token)
+    return _admit(
+        request, site, "setup.html", name, lambda: site.accounts.create_first_admin(token, name, password)
+    )
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, site: ThisSite) -> Response:
+    return _replace_secret(request, site, new_secret())
+
+
+def _require_setup_token(site: Site, token: str) -> None:
+    if not site.accounts.is_setup_token(token):
+        raise HTTPException(
+            404,
+            "This link has been used or has expired. Until there is an admin, each start prints a new one.",
+        )
+
+
+def _form(request: Request, template: str, name: str = "", error: str | None = None) -> Response:
+    return render(
+        request,
+        template,
+        422 if error else 200,
+        name=name.encode(errors="replace").decode(),
+        error=error,
+        next=_destination(request),
+        min_password_length=MIN_PASSWORD_LENGTH,
+    )
+
+
+def _admit(request: Request, site: Site, template: str, name: str, identify: Callable[[], User]) -> Response:
+    """Sign in whoever `identify` returns, or show the form again with the reason."""
+    try:
+        user = identify()
+    except AccountError as error:
+        return _form(request, template, name, str(error))
+    return _replace_secret(request, site, site.accounts.sign_in(user))
+
+
+def _replace_secret(request: Request, site: Site, secret: str) -> Response:
+    """The old secret ends here, so one that was planted or copied earlier is worth nothing."""
+    if old_secret := identity.browser_secret(request):
+        site.accounts.sign_out(old_secret)
+
+    response = RedirectResponse(_destination(request), 303)
+    identity.set_browser_secret(request, response, secret)
+    return response
+
+
+def _destination(request: Request) -> str:
+    wanted = request.query_params.get("next", "")
+    return wanted if _LOCAL_PATH.fullmatch(wanted) else "/"

@@ -1,0 +1,51 @@
+"""Jinja2 templates, and what every page is given."""
+
+from pathlib import Path
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from app import wording
+from app.accounts import new_secret
+from app.web import identity
+from app.web.markdown import markdown
+from app.web.site import site_of
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).resolve().parents[2] / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals["NO_SANDBOX"] = wording.NO_SANDBOX
+_templates.filters.update(
+    array=wording.array,
+    device_name=wording.device_name,
+    label=wording.label,
+    markdown=markdown,
+    microseconds=wording.microseconds,
+    timing_facts=wording.timing_facts,
+)
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+    """A whole page. A browser that has no secret yet gets one, for the page's CSRF token."""
+    known_secret = identity.browser_secret(request)
+    secret = known_secret or new_secret()
+
+    html = _templates.get_template(template).render(
+        user=identity.visitor(request),
+        csrf_token=identity.csrf_token(secret),
+        devices=site_of(request).devices(),
+        **values,
+    )
+    response = HTMLResponse(html, status)
+    if known_secret is None:
+        identity.set_browser_secret(request, response, secret)
+    return response
+
+
+def render_fragment(template: str, /, **values: object) -> HTMLResponse:
+    return HTMLResponse(_templates.get_template(template).render(**values))

@@ -1,0 +1,52 @@
+"""What every route works with."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from app.accounts import Accounts
+from app.web.watcher import Watcher
+from grader.problems import Catalog, Problem, UnknownProblemError
+from grader.results import Device
+from store import heartbeats, submissions
+from store.database import Database
+from store.submissions import Submission
+from store.users import User
+from workers.broker import Broker
+
+
+@dataclass(frozen=True)
+class Site:
+    database: Database
+    broker: Broker
+    catalog: Catalog
+    accounts: Accounts
+    watcher: Watcher
+
+    def problem(self, slug: str) -> Problem:
+        try:
+            return self.catalog.get(slug)
+        except UnknownProblemError as error:
+            raise HTTPException(404, str(error)) from None
+
+    def submission(self, submission_id: str, reader: User) -> Submission:
+        """Someone else's submission is answered like one that does not exist."""
+        with self.database.transaction() as session:
+            submission = submissions.find(session, submission_id, reader)
+
+        if submission is None:
+            raise HTTPException(404, "You have no submission with this id.")
+        return submission
+
+    def devices(self) -> tuple[Device, ...]:
+        with self.database.transaction() as session:
+            return heartbeats.live_devices(session)
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+ThisSite = Annotated[Site, Depends(site_of)]

@@ -1,0 +1,103 @@
+"""The web app on a real socket, with a real database and broker. Tests play the worker's part by hand."""
+
+import re
+import threading
+from contextlib import ExitStack, closing
+
+import httpx
+import pytest
+
+from app.web.application import create_app
+from app.web.server import WebServer, address, listen
+from grader.problems import Catalog
+from store import queue
+from store.database import Database
+from tests.e2e import add_one
+from workers.broker import FOLDER_URL, Broker
+
+
+class Client(httpx.Client):
+    def csrf_token(self):
+        return re.search(r'name="csrf-token" content="(\w+)"', self.get("/").text)[1]
+
+    def send_form(self, path, **fields):
+        return self.post(path, data={"csrf_token": self.csrf_token(), **fields})
+
+    def is_signed_in(self):
+        return "Sign out" in self.get("/").text
+
+    def submit(self, source="pass"):
+        """Return the submission's address."""
+        body = {"problem": add_one.SLUG, "source": source}
+        response = self.post("/api/v1/submissions", json=body, headers={"X-CSRF-Token": self.csrf_token()})
+        return response.raise_for_status().headers["Location"]
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path}/test.db")) as database:
+        database.migrate()
+        yield database
+
+
+@pytest.fixture
+def commit(database):
+    """Call a query in a transaction of its own."""
+
+    def commit(query, *arguments):
+        with database.transaction() as session:
+            return query(session, *arguments)
+
+    return commit
+
+
+@pytest.fixture
+def finish(commit):
+    """Give the oldest queued submission this result."""
+    return lambda result: commit(queue.finish, commit(queue.claim, "worker"), result)
+
+
+@pytest.fixture
+def web(database, tmp_path):
+    with closing(Broker(FOLDER_URL, tmp_path / "broker")) as broker, listen("127.0.0.1", 0) as listener:
+        server = WebServer(create_app(database, broker, Catalog([add_one.PROBLEM_DIR])))
+        server.url = address(listener)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+
+        yield server
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def new_client(web):
+    """A stranger, or with a name, a new user who sends an API token."""
+
+    def new_client(name=None, role="learner"):
+        client = clients.enter_context(Client(base_url=web.url, timeout=60, trust_env=False))
+        if name:
+            token = web.site.accounts.new_api_token(web.site.accounts.create(name, None, role))
+            client.headers["Authorization"] = f"Bearer {token}"
+        return client
+
+    with ExitStack() as clients:
+        yield new_client
+
+
+@pytest.fixture
+def stranger(new_client):
+    return new_client()
+
+
+@pytest.fixture
+def ada(new_client):
+    return new_client("ada")
+
+
+@pytest.fixture
+def browser(new_client):
+    """Signed in with a cookie."""
+    client = new_client()
+    client.send_form("/sign-up", name="grace", password="a long password")
+    return client

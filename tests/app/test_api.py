@@ -1,0 +1,210 @@
+import json
+import socket
+import threading
+from contextlib import ExitStack
+
+import pytest
+
+from store import queue
+from tests.e2e import add_one
+from tests.store.results import CASE, timed
+
+JSON = {"Content-Type": "application/json"}
+
+
+def body(**changes):
+    return json.dumps({"problem": add_one.SLUG, "source": "pass"} | changes)
+
+
+def events(response):
+    name = None
+    for line in response.iter_lines():
+        if line.startswith("event: "):
+            name = line.removeprefix("event: ")
+        if line.startswith("data: "):
+            yield name, json.loads(line.removeprefix("data: "))
+
+
+def test_problems_are_public_but_their_references_are_not(stranger):
+    slugs = [problem["slug"] for problem in stranger.get("/api/v1/problems").json()]
+    response = stranger.get(f"/api/v1/problems/{add_one.SLUG}")
+
+    assert {add_one.SLUG, "gla-scan"} <= set(slugs)
+    assert response.json()["signature"] == "solve(x, out)"
+    assert response.json()["examples"][0]["outputs"] == {"out": [2, 3, 4]}
+    assert "def reference" not in response.text
+    assert str(add_one.FOLDER) not in response.text
+
+
+def test_openapi_describes_the_api_and_no_page(stranger):
+    assert set(stranger.get("/api/v1/openapi.json").json()["paths"]) == {
+        "/healthz",
+        "/api/v1/problems",
+        "/api/v1/problems/{slug}",
+        "/api/v1/problems/{slug}/leaderboard",
+        "/api/v1/submissions",
+        "/api/v1/submissions/{submission_id}",
+        "/api/v1/submissions/{submission_id}/events",
+    }
+
+
+def test_a_submission_is_queued_and_a_worker_is_woken(ada, commit, tmp_path):
+    response = ada.post("/api/v1/submissions", content=body(source="\ufeffa\r\nb"), headers=JSON)
+
+    assert response.status_code == 202
+    expected = {"status": "queued", "verdict": None, "device": None, "cases": [], "timing": None}
+    assert expected.items() <= response.json().items()
+    assert len(list((tmp_path / "broker").glob("*.msg"))) == 1
+    assert commit(queue.claim, "worker").source == "a\nb"
+
+
+def test_a_submission_is_kept_when_the_broker_is_down(ada, commit, tmp_path):
+    (tmp_path / "broker").rmdir()
+
+    ada.submit()
+
+    assert commit(queue.has_waiting)
+
+
+def test_a_finished_submission_has_the_whole_result_and_no_seed(ada, commit):
+    address = ada.submit()
+    job = commit(queue.claim, "worker")
+    commit(queue.finish, job, timed())
+
+    response = ada.get(address)
+
+    assert timed().model_dump(mode="json").items() <= response.json().items()
+    assert job.seed not in response.text
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "clue"),
+    [
+        (body(source="é" * (128 * 1024 + 1)), 413, "256 KB"),
+        (body(source="a\0b"), 422, "NUL"),
+        (body(source="\ud800"), 422, "nicode"),
+        (body(source=" \n"), 422, "empty"),
+        (body(source=7), 422, "source"),
+        (body(problem="add_one"), 404, "Did you mean 'add-one'?"),
+        (body(problem="\0\ud800"), 404, "no problem"),
+        (body(mode="fast"), 422, "'run' or 'submit'"),
+        (body(language="cobol"), 422, "triton"),
+        (body(seed="00"), 422, "seed"),
+        (body(**{"\ud800": 1}), 422, "nicode"),
+        ('{"problem": ', 422, "not valid JSON"),
+        ("[]", 422, "body"),
+        ("", 422, "body"),
+        ("[" * 100_000, 400, "parsing the body"),
+        (b'{"source": "\xff"}', 400, "parsing the body"),
+    ],
+    ids=lambda value: ascii(value)[-40:],
+)
+def test_a_bad_submission_is_refused_with_the_reason(ada, commit, content, status, clue):
+    response = ada.post("/api/v1/submissions", content=content, headers=JSON)
+
+    assert response.status_code == status
+    assert clue in response.json()["detail"]
+    assert not commit(queue.has_waiting)
+
+
+def test_a_missing_content_type_is_explained(ada):
+    assert "Content-Type" in ada.post("/api/v1/submissions", content=body()).json()["detail"]
+
+
+def test_the_largest_source_fits_however_it_is_escaped(ada):
+    assert (
+        ada.post("/api/v1/submissions", content=body(source="\1" * 256 * 1024), headers=JSON).status_code
+        == 202
+    )
+
+
+def test_a_huge_body_is_refused_before_it_is_sent(ada):
+    with socket.create_connection((ada.base_url.host, ada.base_url.port), timeout=60) as connection:
+        connection.sendall(
+            b"POST /api/v1/submissions HTTP/1.1\r\nHost: test\r\nContent-Length: 9999999999\r\n\r\n"
+        )
+
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_a_large_body_of_unstated_length_is_refused(ada):
+    response = ada.post("/api/v1/submissions", content=(b" " * 2**20 for _ in range(3)), headers=JSON)
+
+    assert response.status_code == 413
+    assert "256 KB" in response.json()["detail"]
+
+
+@pytest.mark.parametrize("suffix", ["", "/events"])
+def test_only_its_author_and_admins_see_a_submission(ada, new_client, stranger, finish, suffix):
+    address = ada.submit() + suffix
+    finish(timed())
+
+    assert ada.get(address).status_code == 200
+    assert new_client("root", "admin").get(address).status_code == 200
+    assert new_client("bob").get(address).status_code == 404
+    assert stranger.get(address).status_code == 401
+    assert ada.get(f"/api/v1/submissions/%00{suffix}").status_code == 404
+
+
+def test_a_long_poll_ends_with_the_result_or_with_the_wait(ada, finish):
+    address = ada.submit()
+    assert ada.get(address, params={"wait": 0.2}).json()["status"] == "queued"
+
+    threading.Timer(0.3, finish, [timed()]).start()
+    assert ada.get(address, params={"wait": 60}).json()["verdict"] == "accepted"
+
+
+@pytest.mark.parametrize("wait", ["-1", "61", "nan", "soon"])
+def test_a_bad_wait_is_refused(ada, wait):
+    assert ada.get(ada.submit(), params={"wait": wait}).status_code == 422
+
+
+def test_events_report_each_change_and_then_end(ada, commit):
+    with ada.stream("GET", ada.submit() + "/events") as response:
+        stream = events(response)
+        assert next(stream)[0] == "queued"
+
+        job = commit(queue.claim, "worker")
+        assert next(stream)[0] == "running"
+
+        commit(queue.record_case, job, CASE)
+        assert next(stream)[1]["cases"] == [CASE.model_dump(mode="json")]
+
+        commit(queue.finish, job, timed())
+        assert [(name, state["verdict"]) for name, state in stream] == [("finished", "accepted")]
+
+
+def test_more_streams_can_wait_than_there_are_threads_or_connections(ada, finish):
+    address = ada.submit() + "/events"
+
+    with ExitStack() as responses:
+        streams = [events(responses.enter_context(ada.stream("GET", address))) for _ in range(80)]
+        assert {next(stream)[0] for stream in streams} == {"queued"}
+        assert ada.get("/healthz").json() == {"status": "ok", "workers": []}
+
+        finish(timed())
+        assert {list(stream)[-1][0] for stream in streams} == {"finished"}
+
+
+def test_a_stopping_server_ends_its_streams_cleanly(ada, web):
+    with ada.stream("GET", ada.submit() + "/events") as response:
+        stream = events(response)
+        next(stream)
+        web.should_exit = True
+
+        assert list(stream) == []
+
+
+def test_the_leaderboard_names_users_but_not_their_submissions(ada, stranger, finish):
+    submission_id = ada.submit().rpartition("/")[2]
+    finish(timed(14))
+
+    response = stranger.get(f"/api/v1/problems/{add_one.SLUG}/leaderboard")
+
+    (board,) = response.json()["boards"]
+    assert (board["gpu"], board["entries"][0]["user"], board["entries"][0]["median_us"]) == (
+        "H200",
+        "ada",
+        14,
+    )
+    assert submission_id not in response.text
