@@ -1,0 +1,20 @@
+import runpy
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from grader.authoring import Draw
+from grader.problems import Catalog
+
+
+@pytest.fixture(scope="session")
+def load_reference():
+    """The names in a built-in problem's reference.py, by slug."""
+    catalog = Catalog()
+    return lambda slug: SimpleNamespace(**runpy.run_path(str(catalog.get(slug).folder / "reference.py")))
+
+
+@pytest.fixture
+def draw():
+    return Draw(layout_seed=1, value_seed=2, device=torch.device("cpu"))
