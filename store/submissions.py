@@ -73,7 +73,10 @@ def find(session: Session, submission_id: str, reader: User) -> Submission | Non
     rows = session.execute(query.where(SubmissionRow.id == submission_id)).all()
     if not rows:
         return None
-    return _submission(rows[0][0], cases=tuple(case for _, case in rows if case is not None))
+
+    # A case that has passed can still fail a later check, and is then reported again.
+    latest = {(case.kind, case.name): case for _, case in rows if case is not None}
+    return _submission(rows[0][0], cases=tuple(latest.values()))
 
 
 def source(session: Session, submission: Submission) -> str:

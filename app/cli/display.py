@@ -16,18 +16,19 @@ def show_result(result: Result) -> None:
             say(wording.NO_SANDBOX, "yellow")
 
     if result.failure:
-        _show_failure(result.failure)
+        _show_failure(result.failure, result.summary)
     if result.cases:
         _show_cases(result.cases)
     if result.timing:
         _show_timing(result.timing)
 
 
-def _show_failure(failure: Failure) -> None:
+def _show_failure(failure: Failure, summary: str) -> None:
     places = {"Case": failure.case, "Line": failure.line, "Rule": failure.rule}
 
     say()
-    say(failure.message, "bold")
+    if failure.message not in summary:
+        say(failure.message, "bold")
     for heading, place in places.items():
         if place is not None:
             say(f"{heading}: {place}")

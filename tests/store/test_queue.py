@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from grader.results import CaseStatus
 from store import queue, submissions
 from tests.store.results import CASE, failed, timed
 
@@ -53,6 +54,17 @@ def test_progress_shows_until_the_result_replaces_it(commit, submit, reload):
     assert finished.problem_version == "v2"
     assert queued.revision < running.revision < finished.revision
     assert queued.created_at <= finished.finished_at
+
+
+def test_a_case_that_is_reported_again_shows_once(commit, submit, reload):
+    submission = submit()
+    job = commit(queue.claim, "worker")
+    revised = CASE.model_copy(update={"status": CaseStatus.FAILED})
+
+    commit(queue.record_case, job, CASE)
+    commit(queue.record_case, job, revised)
+
+    assert reload(submission).cases == (revised,)
 
 
 def test_an_expired_lease_requeues_with_the_same_seed_and_no_progress(commit, submit, reload):

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
+from grader.judge import Grader
 from grader.problems import Catalog
 from store import heartbeats, queue, submissions, users
 from store.database import Database
@@ -53,6 +54,12 @@ class Bench:
             thread.join()
 
 
+@pytest.fixture(scope="module")
+def grader():
+    with Grader(hidden_paths=[add_one.PROBLEM_DIR]) as grader:
+        yield grader
+
+
 @pytest.fixture
 def bench(tmp_path, grader):
     with closing(Database(f"sqlite:///{tmp_path}/test.db")) as database:
@@ -97,10 +104,8 @@ def test_a_draining_worker_keeps_its_lease_finishes_and_takes_no_more(bench):
     with bench.running():
         first_end = wait_until(bench.lease_end, "the first submission was claimed")
         bench.worker.drain()
-        later_end = wait_until(
-            lambda: (end := bench.lease_end()) != first_end and [end], "the lease changed"
-        )[0]
+        wait_until(lambda: bench.lease_end() != first_end, "the lease changed")
+        assert bench.lease_end() > first_end
 
-    assert later_end > first_end
     assert bench.reload(current).result.verdict == "accepted"
     assert bench.reload(waiting).status == "queued"
