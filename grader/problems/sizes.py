@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 _OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.Add: operator.add,
@@ -31,3 +31,24 @@ def evaluate(expression: str, sizes: Mapping[str, int]) -> int:
         return value(ast.parse(expression.strip(), mode="eval").body)
     except (SyntaxError, ZeroDivisionError) as error:
         raise ValueError(f"{expression!r} is not a valid size") from error
+
+
+def bind_sizes(declared: Mapping[str, Sequence[str]], given: Mapping[str, tuple[int, ...]]) -> dict[str, int]:
+    """Read the named sizes off the given shapes. Raise ValueError naming an argument that does not fit."""
+    shapes = {name: shape for name, shape in given.items() if name in declared}
+    sizes: dict[str, int] = {}
+    for name, shape in shapes.items():
+        if len(shape) != len(declared[name]):
+            wanted = ", ".join(declared[name])
+            raise ValueError(f"{name} must have the shape [{wanted}], and has {list(shape)}")
+
+        for size, length in zip(declared[name], shape, strict=True):
+            if size.isidentifier():
+                sizes.setdefault(size, length)
+
+    for name, shape in shapes.items():
+        needed = [evaluate(size, sizes) for size in declared[name]]
+        if list(shape) != needed:
+            wanted = ", ".join(declared[name])
+            raise ValueError(f"{name} must have the shape [{wanted}] = {needed}, and has {list(shape)}")
+    return sizes

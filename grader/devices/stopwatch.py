@@ -1,0 +1,39 @@
+"""The one clock, for submissions and baselines alike. docs/timing.md gives the method."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+import torch
+
+Action = Callable[[], object]
+
+
+class Stopwatch:
+    """A CUDA graph that flushes the L2 cache, then runs each action between two events.
+
+    The GPU runs a graph without the host, so neither Python nor the cost of launching is measured.
+    """
+
+    def __init__(self, actions: Sequence[Action]) -> None:
+        cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
+        self._flush = torch.empty(max(2 * cache_bytes, 128 << 20), dtype=torch.uint8, device="cuda")
+        self._events = [torch.cuda.Event(enable_timing=True, external=True) for _ in range(len(actions) + 1)]
+        self._graph = torch.cuda.CUDAGraph()
+
+        torch.cuda.synchronize()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            self._graph.capture_begin(capture_error_mode="thread_local")
+            try:
+                self._flush.zero_()
+                self._events[0].record()
+                for action, event in zip(actions, self._events[1:], strict=True):
+                    action()
+                    event.record()
+            finally:
+                self._graph.capture_end()
+
+    def measure(self) -> tuple[float, ...]:
+        """Run once. Return each action's time in microseconds."""
+        self._graph.replay()
+        torch.cuda.synchronize()
+        return tuple(1000 * start.elapsed_time(end) for start, end in itertools.pairwise(self._events))

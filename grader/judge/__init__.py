@@ -1,0 +1,9 @@
+"""The trusted side: makes inputs, computes references, compares and decides.
+
+Follow a submission from `grader.Grader.grade` into `grading.Grading.run`.
+"""
+
+from grader.judge.grader import Grader
+from grader.judge.selftest import Check
+
+__all__ = ["Check", "Grader"]

@@ -1,0 +1,114 @@
+"""The grader's public face."""
+
+import logging
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, Self
+
+import torch
+import triton
+
+from grader.devices.cuda import open_context
+from grader.devices.gpu import Gpu
+from grader.errors import GraderError
+from grader.judge.grading import Grading
+from grader.judge.host import Host
+from grader.judge.rejection import Rejection
+from grader.judge.scorecard import OnCase, Scorecard
+from grader.judge.selftest import check_grading, describe_sandbox
+from grader.problems import BUILT_IN_PROBLEMS, Problem, ProblemError
+from grader.results import Device, Failure, Mode, Result, Verdict
+from grader.sandbox.cgroup import own_cgroups
+from grader.sandbox.client import ForkServer
+from grader.sandbox.policy import Isolation, Policy
+from grader.sandbox.selftest import strongest_policy
+from grader.source import SourceError, clean_source
+
+_log = logging.getLogger(__name__)
+
+
+class Grader:
+    """Starts a fork server and tests itself, which takes some seconds, then grades any number of submissions.
+
+    `hidden_paths` stay unreadable even if they lie inside a folder that the sandbox needs. `time_scale`
+    multiplies every time limit. `cgroup` is a delegated cgroup v2 folder. Raises `GraderError` if this host
+    cannot grade safely.
+    """
+
+    def __init__(
+        self,
+        device: Literal["auto", "cpu", "gpu"] = "auto",
+        hidden_paths: Iterable[Path] = (),
+        unsafe_no_sandbox: bool = False,
+        time_scale: float = 1.0,
+        cgroup: Path | None = None,
+    ) -> None:
+        use_gpu = device != "cpu" and torch.cuda.is_available()
+        if device == "gpu" and not use_gpu:
+            raise GraderError(
+                "A GPU was asked for, and torch finds none. Check the driver and torch's CUDA build."
+            )
+
+        policy = Policy(
+            role="probe",
+            isolation=Isolation.NONE,
+            gpu=use_gpu,
+            memory_bytes=1 << 30,
+            hidden=tuple(path.resolve() for path in (BUILT_IN_PROBLEMS, *hidden_paths)),
+        )
+        self._server = ForkServer("grader.forkserver", "gpu" if use_gpu else "cpu")
+        try:
+            gpu = Gpu() if use_gpu else None
+            if not unsafe_no_sandbox:
+                cgroups = (cgroup,) if cgroup else own_cgroups()
+                policy = strongest_policy(self._server, policy.model_copy(update={"cgroups": cgroups}))
+
+            self.device = Device(
+                kind="gpu" if gpu else "interpreter",
+                name=gpu.name if gpu else f"Triton {triton.__version__} interpreter",
+                sandboxed=not unsafe_no_sandbox,
+            )
+            self.checks = (
+                *describe_sandbox(policy),
+                check_grading(Host(self._server, policy, gpu, 1.0), self.device),
+            )
+            self._host = Host(self._server, policy, gpu, time_scale)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._server.close()
+
+    def grade(
+        self,
+        problem: Problem,
+        source: str,
+        mode: Mode = Mode.SUBMIT,
+        seed: str | None = None,
+        on_case: OnCase | None = None,
+    ) -> Result:
+        """Grade `source`. The same `seed` gives the same hidden cases. May be called from several threads."""
+        card = Scorecard(self.device, Mode(mode), on_case)
+        try:
+            if self._host.gpu:
+                open_context()
+            grading = Grading(self._host, problem, clean_source(source), card)
+            return card.accepted(grading.run(Mode(mode), seed or secrets.token_hex(16)))
+        except Rejection as rejection:
+            return card.rejected(rejection)
+        except SourceError as error:
+            return card.rejected(Rejection(Verdict.COMPILE_ERROR, Failure(message=str(error))))
+        except Exception as error:
+            _log.exception("Grading %s failed", problem.slug)
+            # Another exception's text could quote the reference or its values.
+            detail = str(error) if isinstance(error, GraderError | ProblemError) else type(error).__name__
+            message = f"The grader failed, through no fault of the submission: {detail}"
+            return card.rejected(Rejection(Verdict.INTERNAL_ERROR, Failure(message=message)))

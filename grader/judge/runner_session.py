@@ -1,0 +1,106 @@
+"""The judge's conversation with one runner."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+
+from grader.devices.arena import Arena
+from grader.judge.arguments import Arguments
+from grader.judge.audit import ForgedRecordingError, audit
+from grader.judge.guest import Guest, tampering
+from grader.judge.host import Host
+from grader.judge.rejection import Rejection
+from grader.judge.stage import Outcome, Stage
+from grader.problems import Problem
+from grader.protocol import Call, Called, Load, Ready, Replay, Replayed
+from grader.recording import Recording
+from grader.results import Failure, Verdict
+
+# The interpreter is slow, and on the benchmark autotune compiles every configuration.
+_INTERPRETER_TIME_FACTOR = 3
+_BENCHMARK_TIME_FACTOR = 4
+
+# A CUDA context and its libraries, which are not the submission's doing.
+_CONTEXT_BYTES = 2 << 30
+
+
+@dataclass(frozen=True)
+class Attempt:
+    outcome: Outcome
+    recording: Recording
+    overflow_line: int | None
+
+
+class RunnerSession:
+    def __init__(self, host: Host, problem: Problem, arena: Arena, guest: Guest, case_seconds: float) -> None:
+        self._host = host
+        self._spec = problem.spec
+        self._arena = arena
+        self._guest = guest
+        self._case_seconds = case_seconds
+
+    def load(self, source: str, *, compile_kernels: bool = True) -> None:
+        request = Load(
+            source=source,
+            parameters=tuple(argument.name for argument in self._spec.arguments),
+            torch_uses=self._spec.rules.torch,
+            compile_kernels=compile_kernels,
+        )
+        self._guest.ask(request, Ready, self._case_seconds)
+
+    def call(self, arguments: Arguments, *, benchmark: bool = False) -> Attempt:
+        stage = Stage(self._arena, self._spec, arguments)
+        request = Call(arguments=tuple(arguments.layout.values()), benchmark=benchmark)
+        reply = self._guest.ask(
+            request, Called, self._case_seconds * (_BENCHMARK_TIME_FACTOR if benchmark else 1)
+        )
+
+        try:
+            audit(
+                reply.recording,
+                [slot.size for slot in arguments.slots.values()],
+                gpu=self._host.gpu is not None,
+            )
+        except ForgedRecordingError as error:
+            raise tampering(str(error)) from None
+        return Attempt(stage.collect(), reply.recording, reply.overflow_line)
+
+    def redo(self, arguments: Arguments) -> Outcome:
+        """Have the interpreter repeat the last call's steps on other values."""
+        stage = Stage(self._arena, self._spec, arguments)
+        self._guest.ask(Replay(), Replayed, self._case_seconds)
+        return stage.collect()
+
+    def take_printed(self) -> str:
+        return self._guest.sandbox.take_printed()
+
+
+@contextmanager
+def runner_session(
+    host: Host, problem: Problem, arena: Arena, seconds: float | None = None
+) -> Iterator[RunnerSession]:
+    """On leaving, no process of the submission is alive. `seconds` replaces the problem's time limits."""
+    limits = problem.spec.limits
+    scale = host.time_scale * (1 if host.gpu else _INTERPRETER_TIME_FACTOR)
+
+    with host.guest("runner", problem, arena, seconds or limits.total_seconds * scale) as guest:
+        try:
+            yield RunnerSession(host, problem, arena, guest, seconds or limits.case_seconds * scale)
+        except torch.OutOfMemoryError:
+            _stop_and_weigh(host, guest, limits.gpu_memory_mb)
+            raise
+        _stop_and_weigh(host, guest, limits.gpu_memory_mb)
+
+
+def _stop_and_weigh(host: Host, guest: Guest, limit_mb: int) -> None:
+    """GPU memory taken behind torch's back shows in how much the runner's death sets free."""
+    if host.gpu is None:
+        return
+
+    free_before = host.gpu.free_bytes()
+    guest.sandbox.stop()
+    if host.gpu.free_bytes() - free_before > (limit_mb << 20) + _CONTEXT_BYTES:
+        message = f"The submission held more than {limit_mb} MB of GPU memory."
+        raise Rejection(Verdict.MEMORY_LIMIT, Failure(message=message))

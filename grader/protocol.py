@@ -1,0 +1,120 @@
+"""The messages between the judge and its sandboxes. No reply can say that a case has passed."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter
+
+from grader.frozen import Frozen
+from grader.problems.spec import DType, TorchUse
+from grader.recording import MAX_STEPS, Count, Line, Name, Recording
+
+MAX_TEXT_CHARACTERS = 4000
+SOURCE_NAME = "solution.py"
+
+# The band on each side of every tensor in the arena.
+GUARD_BYTES = 64 << 10
+
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS, pattern=r"^[^\x00]*$")]
+
+
+class Slot(Frozen):
+    """A tensor's place in the arena, which is the memory that the judge shares with a sandbox."""
+
+    offset: int
+    size: int
+    shape: tuple[int, ...]
+    dtype: DType
+    index: bool
+
+
+class Scalar(Frozen):
+    model_config = ConfigDict(allow_inf_nan=True, ser_json_inf_nan="constants")
+
+    value: bool | int | float | str
+
+
+class Attach(Frozen):
+    """The first request. It comes with the arena's file descriptor."""
+
+    kind: Literal["attach"] = "attach"
+    gpu: bool
+    arena_bytes: int
+    gpu_memory_bytes: int
+
+
+class Load(Frozen):
+    kind: Literal["load"] = "load"
+    source: str
+    parameters: tuple[str, ...]
+    torch_uses: tuple[TorchUse, ...]
+    compile_kernels: bool = True
+    """Whether the interpreter also compiles each kernel for a GPU."""
+
+
+class Call(Frozen):
+    kind: Literal["call"] = "call"
+    arguments: tuple[Slot | Scalar, ...]
+    benchmark: bool = False
+
+
+class Prepare(Frozen):
+    kind: Literal["prepare"] = "prepare"
+    slots: tuple[Slot, ...]
+    recording: Recording
+
+
+class Replay(Frozen):
+    """Repeat the recorded steps on what the arena now holds, without calling `solve`."""
+
+    kind: Literal["replay"] = "replay"
+    clock: Literal["off", "whole", "steps"] = "off"
+
+
+class Ready(Frozen):
+    kind: Literal["ready"] = "ready"
+
+
+class Called(Frozen):
+    kind: Literal["called"] = "called"
+    recording: Recording
+    overflow_line: Line = None
+    """Where the interpreter first saw a finite value become infinite."""
+
+
+class Resources(Frozen):
+    registers: Count
+    spilled_bytes: Count
+
+
+class Prepared(Frozen):
+    kind: Literal["prepared"] = "prepared"
+    kernels: Annotated[tuple[Resources, ...], Field(max_length=256)]
+
+
+class Replayed(Frozen):
+    kind: Literal["replayed"] = "replayed"
+    microseconds: Annotated[
+        tuple[Annotated[float, Field(ge=0, le=1e10)], ...], Field(max_length=MAX_STEPS)
+    ] = ()
+
+
+class Failed(Frozen):
+    kind: Literal["failed"] = "failed"
+    reason: Literal["compile", "runtime", "memory", "rule", "out_of_bounds", "wild_access", "unsupported"]
+    message: Text
+    line: Line = None
+    traceback: Text | None = None
+    rule: Name | None = None
+
+
+Request = Attach | Load | Call | Prepare | Replay
+Reply = Ready | Called | Prepared | Replayed | Failed
+
+REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="kind")])
+REPLIES: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="kind")])
+
+
+def as_text(text: str) -> str:
+    """Make any string fit `Text`."""
+    text = text.encode(errors="replace").decode().replace("\0", "\ufffd")
+    return text if len(text) <= MAX_TEXT_CHARACTERS else text[: MAX_TEXT_CHARACTERS - 1] + "…"

@@ -1,0 +1,38 @@
+"""The replayer's side of the protocol."""
+
+import torch
+
+from grader.devices.cuda import CudaArena, limit_memory
+from grader.protocol import REQUESTS, Attach, Failed, Prepare, Prepared, Ready, Replay, Replayed, as_text
+from grader.replayer.program import Program
+from grader.sandbox.channel import Channel
+
+
+def replay(channel: Channel) -> None:
+    attach = channel.receive(REQUESTS)
+    assert isinstance(attach, Attach)
+
+    arena = CudaArena(attach.arena_bytes, channel.descriptors.pop())
+    limit_memory(attach.gpu_memory_bytes + (1 << 30))
+    channel.send(Ready())
+
+    program = None
+    while True:
+        request = channel.receive(REQUESTS)
+        try:
+            if isinstance(request, Prepare):
+                program = None  # Frees the last one's scratch first.
+                program = Program(
+                    request.recording, [arena.bytes_at(slot.offset, slot.size) for slot in request.slots]
+                )
+                channel.send(Prepared(kernels=program.resources()))
+            else:
+                assert isinstance(request, Replay) and program is not None
+                channel.send(Replayed(microseconds=program.run(request.clock)))
+        except torch.OutOfMemoryError:
+            channel.send(Failed(reason="memory", message="The replay ran out of GPU memory."))
+        except (RuntimeError, ValueError, OverflowError) as error:
+            detail = str(error).partition("\n")[0]
+            channel.send(
+                Failed(reason="runtime", message=as_text(f"The recorded kernels failed in replay: {detail}"))
+            )

@@ -1,0 +1,227 @@
+"""The judge's side of the fork server and of each sandbox.
+
+Trust boundary: a job may say anything, say nothing, or stop reading. So every wait here has a deadline, and
+every read a cap.
+"""
+
+import contextlib
+import os
+import select
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, TypeAdapter
+
+from grader.errors import GraderError
+from grader.sandbox.channel import Channel, Message, decode_frame
+from grader.sandbox.policy import MAX_OUTPUT_BYTES, Breach, Confined, Exit, Policy
+
+MAX_SHOWN_OUTPUT_BYTES = 16 << 10
+
+_PASSED_VARIABLES = (
+    "CC",
+    "CUDA_DEVICE_ORDER",
+    "CUDA_VISIBLE_DEVICES",
+    "LD_LIBRARY_PATH",
+    "OPENBLAS_CORETYPE",
+    "TMPDIR",
+    "TRITON_LIBCUDA_PATH",
+)
+_START_SECONDS = 300
+_STOP_SECONDS = 60
+_CONFINED = TypeAdapter(Confined)
+_EXIT = TypeAdapter(Exit)
+
+
+class SandboxEndedError(Exception):
+    """The job died, or was killed for breaking a limit."""
+
+    def __init__(self, report: Exit) -> None:
+        self.report = report
+
+
+class Sandbox:
+    """One confined process."""
+
+    def __init__(self, channel: socket.socket, output: socket.socket, control: socket.socket) -> None:
+        self._channel = channel
+        self._output = output
+        self._control = control
+        self._received = bytearray()
+        self._printed = bytearray()
+        self._output_bytes = 0
+        self._output_open = True
+        self._confined = False
+        self._exit: Exit | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def send(self, message: BaseModel, deadline: float, descriptors: Sequence[int] = ()) -> None:
+        self._channel.settimeout(max(deadline - time.monotonic(), 0.01))
+        try:
+            Channel(self._channel).send(message, descriptors)
+        except ConnectionError:
+            self.wait_until_confined()
+            raise SandboxEndedError(self.stop()) from None
+
+    def receive(self, schema: TypeAdapter[Message], deadline: float) -> Message:
+        """Raise TimeoutError, `SandboxEndedError` or `ProtocolError` if no message comes."""
+        self.wait_until_confined()
+        return self._receive(schema, deadline)
+
+    def wait_until_confined(self) -> None:
+        if self._confined:
+            return
+
+        try:
+            error = self._receive(_CONFINED, time.monotonic() + _START_SECONDS).error
+        except (SandboxEndedError, TimeoutError):
+            error = "its process did not answer"
+        if error is not None:
+            raise GraderError(f"The sandbox could not start: {error}")
+        self._confined = True
+
+    def take_printed(self) -> str:
+        """What the job has printed since the last call, cut to size."""
+        while self._output_open and select.select([self._output], [], [], 0)[0]:
+            self._read_output()
+
+        printed, self._printed = self._printed, bytearray()
+        text = printed[:MAX_SHOWN_OUTPUT_BYTES].decode(errors="replace").replace("\0", "\ufffd")
+        return text + "\n[output cut]\n" if len(printed) > MAX_SHOWN_OUTPUT_BYTES else text
+
+    def stop(self) -> Exit:
+        """Kill the job, and return when none of its processes is left."""
+        if self._exit is None:
+            try:
+                with contextlib.suppress(OSError):
+                    self._control.shutdown(socket.SHUT_WR)
+                self._control.settimeout(_STOP_SECONDS)
+                self._exit = Channel(self._control).receive(_EXIT)
+            except (EOFError, TimeoutError):
+                if self._confined:
+                    raise GraderError(
+                        "The sandbox's keeper did not confirm that the job has ended."
+                    ) from None
+                self._exit = Exit(code=1)
+            finally:
+                self._drain_and_close()
+        return self._exit
+
+    def _receive(self, schema: TypeAdapter[Message], deadline: float) -> Message:
+        while (message := decode_frame(self._received, schema)) is None:
+            if self._output_bytes > MAX_OUTPUT_BYTES:
+                raise SandboxEndedError(Exit(code=self.stop().code, breach=Breach.OUTPUT))
+
+            # What arrived in time counts, even if the judge was busy until after the deadline.
+            remaining = deadline - time.monotonic()
+            sources = [self._channel, self._control, *([self._output] if self._output_open else [])]
+            ready, _, _ = select.select(sources, [], [], max(remaining, 0))
+
+            if self._channel in ready:
+                self._read_channel()
+            elif self._control in ready:
+                raise SandboxEndedError(self.stop())
+            elif remaining <= 0:
+                raise TimeoutError
+            elif ready:
+                self._read_output()
+        return message
+
+    def _read_channel(self) -> None:
+        try:
+            data = self._channel.recv(1 << 20)
+        except ConnectionError:
+            data = b""
+
+        if not data:
+            # A dying process closes its files first. Give the keeper a moment to see why it died.
+            select.select([self._control], [], [], 2)
+            raise SandboxEndedError(self.stop())
+        self._received += data
+
+    def _read_output(self) -> None:
+        try:
+            data = self._output.recv(1 << 16)
+        except ConnectionError:
+            data = b""
+
+        self._output_bytes += len(data)
+        self._output_open = bool(data) and self._output_bytes <= MAX_OUTPUT_BYTES
+        self._printed += data[: MAX_SHOWN_OUTPUT_BYTES + 1 - len(self._printed)]
+
+    def _drain_and_close(self) -> None:
+        while self._output_open and select.select([self._output], [], [], 0)[0]:
+            self._read_output()
+
+        self._output_open = False
+        for connection in (self._channel, self._output, self._control):
+            connection.close()
+
+
+class ForkServer:
+    """Starts `module` with a clean environment, and again if it has died."""
+
+    def __init__(self, module: str, *arguments: str) -> None:
+        self._command = [sys.executable, "-P", "-u", "-m", module, *arguments]
+        self._lock = threading.Lock()
+        self._start()
+
+    def spawn(self, policy: Policy) -> Sandbox:
+        ours, theirs = zip(*(socket.socketpair() for _ in range(3)), strict=True)
+        try:
+            with self._lock:
+                if self._process.poll() is not None:
+                    self._requests.connection.close()
+                    self._start()
+                self._requests.send(policy, [connection.fileno() for connection in theirs])
+        except OSError as error:
+            raise GraderError(f"The fork server does not answer: {error}") from error
+        finally:
+            for connection in theirs:
+                connection.close()
+        return Sandbox(*ours)
+
+    def close(self) -> None:
+        self._requests.connection.close()
+        self._process.kill()
+        self._process.wait()
+
+    def _start(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [*self._command, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                cwd="/",
+                env=_clean_environment(),
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self._requests = Channel(ours)
+
+
+def _clean_environment() -> dict[str, str]:
+    search_path = [entry for entry in sys.path if Path(entry).is_absolute()]
+    return {
+        **{name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ},
+        "LANG": "C.UTF-8",
+        "PATH": f"/usr/bin:/bin:{sys.prefix}/bin:/usr/local/cuda/bin",
+        "PYTHONPATH": os.pathsep.join([*search_path, str(Path(__file__).parents[2])]),
+        "USER": "learner",
+        # A process with threads cannot be forked safely.
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "MKL_NUM_THREADS": "1",
+    }

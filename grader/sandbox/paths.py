@@ -1,0 +1,65 @@
+"""The files that a job may use: what Python, the C compiler and CUDA need, and no more."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+_SYSTEM = (
+    "bin",
+    "sbin",
+    "lib",
+    "lib64",
+    "usr/bin",
+    "usr/sbin",
+    "usr/include",
+    "usr/lib",
+    "usr/lib64",
+    "usr/libexec",
+    "usr/local/include",
+    "usr/local/lib",
+    "usr/local/cuda*",
+    "usr/local/nvidia",
+    "etc/alternatives",
+    "etc/ld.so.cache",
+    "sys/devices/system",
+)
+_GPU_SYSTEM = ("sys/bus/pci", "sys/devices/pci*", "sys/module/nvidia*")
+
+_DEVICES = ("dev/null", "dev/zero", "dev/random", "dev/urandom")
+_GPU_DEVICES = ("dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia[0-9]*")
+
+_PROC = (
+    "proc/cpuinfo",
+    "proc/devices",
+    "proc/driver/nvidia",
+    "proc/meminfo",
+    "proc/modules",
+    "proc/sys/vm/mmap_min_addr",
+)
+
+
+def readable(gpu: bool) -> list[Path]:
+    prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
+    python = [prefix / name for prefix in prefixes for name in ("bin", "include", "lib", "lib64")]
+
+    # Only folders of installed packages. A checkout is on the path too, and holds the problems.
+    packages = [Path(entry) for entry in sys.path if entry and any(Path(entry).glob("*.dist-info"))]
+
+    library_path = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    driver = [Path(entry) for entry in library_path if gpu and entry and any(Path(entry).glob("libcuda.so*"))]
+
+    system = _existing(_SYSTEM + _GPU_SYSTEM if gpu else _SYSTEM)
+    return sorted({path for path in (*system, *python, *packages, *driver) if path.exists()})
+
+
+def devices(gpu: bool) -> list[Path]:
+    return _existing(_DEVICES + _GPU_DEVICES if gpu else _DEVICES)
+
+
+def proc_entries() -> list[Path]:
+    return _existing(_PROC)
+
+
+def _existing(patterns: Iterable[str]) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(Path("/").glob(pattern))]

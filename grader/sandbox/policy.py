@@ -1,0 +1,55 @@
+"""What the judge asks of a sandbox, and what the keeper says when it has ended."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+
+from grader.frozen import Frozen
+
+MAX_TASKS = 64
+MAX_OPEN_FILES = 256
+MAX_SCRATCH_BYTES = 512 << 20
+MAX_SCRATCH_FILES = 20_000
+MAX_FILE_BYTES = 64 << 20
+MAX_OUTPUT_BYTES = 16 << 20
+
+
+class Isolation(StrEnum):
+    """Each level but the last has Landlock and seccomp. The strongest comes first."""
+
+    NAMESPACES = "new namespaces, as an unprivileged user"
+    OTHER_USER = "an unprivileged user, without namespaces"
+    SAME_USER = "the worker's user with no capabilities, without namespaces"
+    NONE = "none"
+
+
+class Policy(Frozen):
+    role: Literal["probe", "runner", "replayer"]
+    isolation: Isolation
+    gpu: bool
+    memory_bytes: int
+    hidden: tuple[Path, ...]
+    """Unreadable even where they lie inside a folder that Python needs."""
+
+    cgroups: tuple[Path, ...] = ()
+    """Folders in which the job gets a cgroup of its own."""
+
+
+class Breach(StrEnum):
+    MEMORY = "memory"
+    TASKS = "tasks"
+    DISK = "disk"
+    OUTPUT = "output"
+
+
+class Confined(Frozen):
+    """A job's first message. It is sent before any untrusted code has run, so it can be believed."""
+
+    error: str | None = None
+
+
+class Exit(Frozen):
+    code: int
+    """The exit status, or minus the number of the fatal signal."""
+
+    breach: Breach | None = None

@@ -1,0 +1,19 @@
+"""Everything that depends on Triton's internals. The problem in self-test/ checks it at each start-up."""
+
+from grader.triton_bridge.compilation import PRETENDED_GPU, compile_refusal, warm_up
+from grader.triton_bridge.gpu import GpuLauncher
+from grader.triton_bridge.interpreter.launcher import InterpretingLauncher
+from grader.triton_bridge.interpreter.memory import OutOfBoundsError
+from grader.triton_bridge.interpreter.numerics import UnsupportedError
+from grader.triton_bridge.launcher import Launcher
+
+__all__ = [
+    "PRETENDED_GPU",
+    "GpuLauncher",
+    "InterpretingLauncher",
+    "Launcher",
+    "OutOfBoundsError",
+    "UnsupportedError",
+    "compile_refusal",
+    "warm_up",
+]

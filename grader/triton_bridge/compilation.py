@@ -1,0 +1,118 @@
+"""Compile for a GPU without one, and say in the learner's terms what the compiler refused."""
+
+import os
+import tempfile
+import traceback
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.backends.nvidia.compiler import CUDABackend
+from triton.backends.nvidia.driver import CudaUtils
+from triton.compiler.errors import CompilationError
+from triton.runtime.cache import triton_key
+from triton.runtime.errors import OutOfResources
+
+
+@dataclass(frozen=True)
+class PretendedGpu:
+    name: str
+    capability: int
+    multiprocessors: int
+    shared_bytes: int
+
+
+PRETENDED_GPU = PretendedGpu("Triton interpreter", capability=90, multiprocessors=132, shared_bytes=227 << 10)
+
+_TARGET = GPUTarget("cuda", PRETENDED_GPU.capability, 32)
+_MAX_WARPS = 32
+
+
+def warm_up(gpu: bool) -> None:
+    """Fill Triton's in-memory caches from trusted code. Starts neither CUDA nor a thread."""
+    triton_key()
+    CUDABackend(_TARGET).hash()
+
+    if gpu:
+        # Triton builds this helper with gcc, and builds it again whenever it is constructed.
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["TRITON_CACHE_DIR"] = cache
+            CudaUtils()
+        CudaUtils.__init__ = lambda self: None
+
+
+class _PretendedDriver:
+    """As much of a driver as compiling, and a learner's questions about the device, need."""
+
+    def __init__(self) -> None:
+        properties = {
+            "max_shared_mem": PRETENDED_GPU.shared_bytes,
+            "max_num_regs": 65536,
+            "multiprocessor_count": PRETENDED_GPU.multiprocessors,
+            "warpSize": _TARGET.warp_size,
+        }
+        self.utils = SimpleNamespace(get_device_properties=lambda device: properties)
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def get_current_stream(self, device: int | None = None) -> int:
+        return 0
+
+    def get_current_target(self) -> Any:
+        return _TARGET
+
+    def get_active_torch_device(self) -> torch.device:
+        return torch.device("cuda", 0)
+
+
+def pretend_gpu() -> None:
+    triton.runtime.driver.set_active(_PretendedDriver())
+
+
+def check_resources(kernel: Any) -> None:
+    """Refuse what a GPU would refuse to load."""
+    if kernel.metadata.shared > PRETENDED_GPU.shared_bytes:
+        raise OutOfResources(kernel.metadata.shared, PRETENDED_GPU.shared_bytes, "shared memory")
+    if kernel.metadata.num_warps > _MAX_WARPS:
+        raise OutOfResources(
+            kernel.metadata.num_warps * _TARGET.warp_size, _MAX_WARPS * _TARGET.warp_size, "threads"
+        )
+
+
+@dataclass(frozen=True)
+class Refusal:
+    message: str
+    line: int | None = None
+
+
+def compile_refusal(error: BaseException, source: str) -> Refusal | None:
+    """Return None unless `error` came from the compiler."""
+    if not isinstance(error, CompilationError):
+        compiling = any(frame.name == "_do_compile" for frame in traceback.extract_tb(error.__traceback__))
+        return Refusal(str(error)) if compiling or isinstance(error, OutOfResources) else None
+
+    # Each call between kernels adds an error to the chain. The last says why, and the last that lies in the
+    # learner's source says where.
+    message, line = "", None
+    link: BaseException | None = error
+    while link is not None:
+        if isinstance(link, CompilationError):
+            message, line = link.error_message or message, _line_in(source, link) or line
+        else:
+            message = f"{type(link).__name__}: {link}"
+        link = link.__cause__
+    return Refusal(message or "Triton cannot compile this.", line)
+
+
+def _line_in(source: str, error: Any) -> int | None:
+    """The error holds the text of its function, and a line within that."""
+    function = [line.strip() for line in (error.src or "").rstrip().split("\n")]
+    lines = [line.strip() for line in source.split("\n")]
+    for start in reversed(range(len(lines))):
+        if error.src and lines[start : start + len(function)] == function:
+            return start + int(getattr(error.node, "lineno", 1))
+    return None

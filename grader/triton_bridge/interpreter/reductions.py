@@ -1,0 +1,84 @@
+"""Reductions and scans as trees over whole blocks.
+
+That is how a GPU orders them, so 16-bit sums round alike. Triton's interpreter goes element by element, which
+is also hundreds of times slower.
+"""
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from triton.runtime import interpreter
+
+from grader.triton_bridge.interpreter.numerics import Array
+
+
+def install() -> None:
+    interpreter.ReduceOps = _Reduce
+    interpreter.ScanOps = _Scan
+
+
+def _branches(function: Any) -> bool:
+    """A combiner is written for scalars. It works on blocks too, unless it branches on its values."""
+    return any(isinstance(node, ast.If | ast.IfExp | ast.While) for node in ast.walk(function.parse()))
+
+
+def _combine(
+    operation: Any, like: Sequence[Any], left: Sequence[Array], right: Sequence[Array]
+) -> list[Array]:
+    operands = [
+        operation.to_tensor(data, tensor.dtype)
+        for data, tensor in zip([*left, *right], [*like, *like], strict=True)
+    ]
+    combined = operation.combine_fn(*operands)
+    return [tensor.handle.data for tensor in (combined if isinstance(combined, tuple) else (combined,))]
+
+
+class _Reduce(interpreter.ReduceOps):
+    def sum(self, block: Any) -> Any:
+        is_narrow = block.dtype.is_floating() and block.dtype.primitive_bitwidth < 32
+        return self.generic_reduce((block,))[0] if is_narrow else super().sum(block)
+
+    def generic_reduce(self, blocks: Sequence[Any]) -> Any:
+        if _branches(self.combine_fn):
+            return super().generic_reduce(blocks)
+
+        shape = blocks[0].handle.data.shape
+        values = [
+            np.moveaxis(block.handle.data, self.axis, 0)
+            if self.axis is not None
+            else block.handle.data.reshape(-1)
+            for block in blocks
+        ]
+        while len(values[0]) > 1:
+            values = _combine(
+                self, blocks, [value[0::2] for value in values], [value[1::2] for value in values]
+            )
+
+        reduced = np.empty(shape, bool).any(axis=self.axis, keepdims=self.keep_dims).shape
+        return [
+            self.to_tensor(value.reshape(reduced), block.dtype)
+            for value, block in zip(values, blocks, strict=True)
+        ]
+
+
+class _Scan(interpreter.ScanOps):
+    def generic_scan(self, blocks: Sequence[Any]) -> Any:
+        if _branches(self.combine_fn):
+            return super().generic_scan(blocks)
+
+        values = [np.moveaxis(block.handle.data, self.axis, 0) for block in blocks]
+        distance = 1
+        while distance < len(values[0]):
+            combined = _combine(self, blocks, [np.roll(value, distance, 0) for value in values], values)
+            values = [
+                np.concatenate([old[:distance], new[distance:]])
+                for old, new in zip(values, combined, strict=True)
+            ]
+            distance *= 2
+
+        return [
+            self.to_tensor(np.moveaxis(value, 0, self.axis), block.dtype)
+            for value, block in zip(values, blocks, strict=True)
+        ]
