@@ -38,7 +38,7 @@ class Grading:
         self._recordings: dict[Trial, Recording] = {}
 
     def run(self, mode: Mode, seed: str) -> Timing | None:
-        """Return the timing, if there is one, of a submission that is accepted. Otherwise raise `Rejection`."""
+        """Return an accepted submission's timing, if it has one. Otherwise raise `Rejection`."""
         host, problem = self._host, self._problem
         with host.taking_turn() as turn, ExitStack() as resources:
             trials = example_trials(self._spec, host.torch_device)
@@ -126,8 +126,8 @@ class Grading:
             Answer(self._spec, self._reference, arguments).check(attempt.outcome, attempt.overflow_line)
         except Rejection as rejection:
             explanation = (
-                "The first call on this shape was right, and a second, on new values, was not. Look for something "
-                "that is kept between calls."
+                "The first call on this shape was right, and a second, on new values, was not. Look for "
+                "something that is kept between calls."
             )
             raise rejection.amended(
                 diagnosis=Diagnosis(cause=Cause.SECOND_CALL, explanation=explanation)

@@ -30,7 +30,10 @@ _VERDICTS = {
 }
 _BREACHES = {
     Breach.TASKS: f"The submission reached the limit of {policy.MAX_TASKS} processes and threads.",
-    Breach.DISK: f"The submission wrote more than {policy.MAX_SCRATCH_BYTES >> 20} MB or {policy.MAX_SCRATCH_FILES} files.",
+    Breach.DISK: (
+        f"The submission wrote more than {policy.MAX_SCRATCH_BYTES >> 20} MB "
+        f"or {policy.MAX_SCRATCH_FILES} files."
+    ),
     Breach.OUTPUT: f"The submission printed more than {policy.MAX_OUTPUT_BYTES >> 20} MB.",
 }
 

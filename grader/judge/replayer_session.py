@@ -61,9 +61,9 @@ def blaming_replay() -> Iterator[None]:
             raise
 
         explanation = (
-            "solve gave the right answer, but its kernels alone, replayed on new values, did not. Either they have "
-            "a race, or part of the result comes from elsewhere: the host, an earlier call, or a tensor of more "
-            "than 1 MB that was not made in this call by torch.empty, zeros or full."
+            "solve gave the right answer, but its kernels alone, replayed on new values, did not. Either "
+            "they have a race, or part of the result comes from elsewhere: the host, an earlier call, or a "
+            "tensor of more than 1 MB that was not made in this call by torch.empty, zeros or full."
         )
         raise rejection.amended(
             diagnosis=Diagnosis(cause=Cause.REPLAY_DIFFERS, explanation=explanation)

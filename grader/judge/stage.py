@@ -75,7 +75,7 @@ class Stage:
             return Diagnosis(cause=Cause.INPUT_CHANGED, explanation=explanation)
 
         side = "before the start" if index < 0 else "past the end"
-        explanation = f"A kernel wrote {side} of {name}: element {index}, where it has {length}. Check the store's mask."
+        explanation = f"A kernel wrote {side} of {name}: element {index} of {length}. Check the store's mask."
         return Diagnosis(cause=Cause.WROTE_PAST_END, explanation=explanation)
 
 

@@ -159,7 +159,7 @@ def _baseline(host: Host, problem: Problem, reference: Reference, trial: Trial) 
         baseline(*values)
         stopwatch = Stopwatch([lambda: baseline(*values)])
 
-        times = []
+        times: list[float] = []
         for draw in range(_FIRST_DRAW - _WARM_UPS, _FIRST_DRAW + _BASELINE_REPLAYS):
             arguments = trial.redraw(draw)
             stage = Stage(arena, spec, arguments)

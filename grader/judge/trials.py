@@ -81,5 +81,5 @@ def hidden_trials(spec: Spec, reference: Reference, seed: str, device: torch.dev
 
 
 def _derive(*parts: object) -> int:
-    # A submission can recover a generator's state from its inputs. Hashing keeps that from revealing any other.
+    # A submission can recover a generator's state from its inputs. Hashing keeps every other one secret.
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8], "little") >> 1

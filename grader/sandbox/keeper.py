@@ -102,7 +102,7 @@ def _run(job: Job, channel: Channel, output: int, lock_in: Callable[[], None]) -
 
 def _watch(pid: int, control: socket.socket, folder: Path, memory_bytes: int) -> Breach | None:
     ended = os.pidfd_open(pid)
-    while not select.select([ended, control], [], [], _POLL_SECONDS)[0]:
+    while not select.select([ended, control.fileno()], [], [], _POLL_SECONDS)[0]:
         memory = tasks = 0
         for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.Error, OSError):

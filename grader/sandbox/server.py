@@ -1,4 +1,4 @@
-"""The fork server's loop. A job inherits all of its memory, so it must never hold a secret or a CUDA context."""
+"""The fork server's loop. A job inherits its memory, so it must never hold a secret or a CUDA context."""
 
 import os
 import signal
