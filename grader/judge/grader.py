@@ -2,12 +2,13 @@
 
 import logging
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, Self
 
 import torch
 import triton
+from pydantic import JsonValue
 
 from grader.devices.cuda import open_context
 from grader.devices.gpu import Gpu
@@ -94,14 +95,21 @@ class Grader:
         mode: Mode = Mode.SUBMIT,
         seed: str | None = None,
         on_case: OnCase | None = None,
+        inputs: Mapping[str, JsonValue] | None = None,
     ) -> Result:
-        """Grade `source`. The same `seed` gives the same hidden cases. May be called from several threads."""
+        """Grade `source`. The same `seed` gives the same hidden cases. May be called from several threads.
+
+        In a run, `inputs` take the place of the examples.
+        """
+        if inputs is not None and Mode(mode) is not Mode.RUN:
+            raise ValueError("Custom inputs can be run, but not submitted.")
+
         card = Scorecard(self.device, Mode(mode), on_case)
         try:
             if self._host.gpu:
                 open_context()
             grading = Grading(self._host, problem, clean_source(source), card)
-            return card.accepted(grading.run(Mode(mode), seed or secrets.token_hex(16)))
+            return card.accepted(grading.run(Mode(mode), seed or secrets.token_hex(16), inputs))
         except Rejection as rejection:
             return card.rejected(rejection)
         except SourceError as error:

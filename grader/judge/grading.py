@@ -6,11 +6,14 @@
 4. The benchmark's steps are replayed under the clock.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+
+from pydantic import JsonValue
 
 from grader.judge import timing
 from grader.judge.answer import Answer
+from grader.judge.custom import custom_trial
 from grader.judge.host import Host
 from grader.judge.reference import load_reference
 from grader.judge.rejection import Rejection
@@ -37,11 +40,14 @@ class Grading:
         self._card = card
         self._recordings: dict[Trial, Recording] = {}
 
-    def run(self, mode: Mode, seed: str) -> Timing | None:
+    def run(self, mode: Mode, seed: str, inputs: Mapping[str, JsonValue] | None = None) -> Timing | None:
         """Return an accepted submission's timing, if it has one. Otherwise raise `Rejection`."""
         host, problem = self._host, self._problem
         with host.taking_turn() as turn, ExitStack() as resources:
-            trials = example_trials(self._spec, host.torch_device)
+            if inputs is None:
+                trials = example_trials(self._spec, host.torch_device)
+            else:
+                trials = [custom_trial(self._spec, self._reference, inputs, host.torch_device)]
             if mode is Mode.SUBMIT:
                 trials += hidden_trials(self._spec, self._reference, seed, host.torch_device)
             trials = self._card.enter(trials)

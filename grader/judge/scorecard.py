@@ -42,6 +42,8 @@ class Scorecard:
         passed, skipped = statuses.count(CaseStatus.PASSED), statuses.count(CaseStatus.SKIPPED)
         noun = "example" if self._mode is Mode.RUN else "case"
         summary = f"Passed {passed} {noun}{'s' * (passed != 1)}"
+        if any(trial.kind == "custom" for trial in self._cases):
+            summary = "Passed your input"
 
         if self._device.kind == "interpreter":
             summary += " in Triton's interpreter, without a GPU."

@@ -12,6 +12,12 @@ _OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
 }
 
 
+class ShapeError(ValueError):
+    def __init__(self, argument: str, complaint: str) -> None:
+        super().__init__(f"{argument} {complaint}")
+        self.argument = argument
+
+
 def evaluate(expression: str, sizes: Mapping[str, int]) -> int:
     """Raise ValueError for anything but names in `sizes`, integers, brackets and + - * //."""
 
@@ -34,13 +40,13 @@ def evaluate(expression: str, sizes: Mapping[str, int]) -> int:
 
 
 def bind_sizes(declared: Mapping[str, Sequence[str]], given: Mapping[str, tuple[int, ...]]) -> dict[str, int]:
-    """Read the named sizes off the given shapes. Raise ValueError naming an argument that does not fit."""
+    """Read the named sizes off the given shapes. Raise `ShapeError` if an argument does not fit."""
     shapes = {name: shape for name, shape in given.items() if name in declared}
     sizes: dict[str, int] = {}
     for name, shape in shapes.items():
         if len(shape) != len(declared[name]):
             wanted = ", ".join(declared[name])
-            raise ValueError(f"{name} must have the shape [{wanted}], and has {list(shape)}")
+            raise ShapeError(name, f"must have the shape [{wanted}], and has {list(shape)}")
 
         for size, length in zip(declared[name], shape, strict=True):
             if size.isidentifier():
@@ -50,5 +56,5 @@ def bind_sizes(declared: Mapping[str, Sequence[str]], given: Mapping[str, tuple[
         needed = [evaluate(size, sizes) for size in declared[name]]
         if list(shape) != needed:
             wanted = ", ".join(declared[name])
-            raise ValueError(f"{name} must have the shape [{wanted}] = {needed}, and has {list(shape)}")
+            raise ShapeError(name, f"must have the shape [{wanted}] = {needed}, and has {list(shape)}")
     return sizes
