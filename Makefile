@@ -5,13 +5,16 @@ PORT ?= 8000
 
 BIN := $(VENV)/bin
 
-.PHONY: serve test lint
+.PHONY: serve test lint gpu-check
 
 serve: $(VENV)/.installed
 	@exec $(BIN)/kernelgrade serve --host $(HOST) --port $(PORT)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+gpu-check: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.gpu_check
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

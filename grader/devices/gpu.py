@@ -17,6 +17,7 @@ class Gpu:
         properties = torch.cuda.get_device_properties(0)
         self.name: str = properties.name
         self.cache_bytes: int = properties.L2_cache_size
+        self.memory_bytes: int = properties.total_memory
         self.uuid = str(properties.uuid)
 
         attributes, device = driver.CUdevice_attribute, checked(driver.cuDeviceGet(0))

@@ -25,7 +25,6 @@ _MIN_REPLAYS, _MAX_REPLAYS = 11, 101
 _STEP_REPLAYS = 9
 _BASELINE_REPLAYS = 21
 _BUDGET_MICROSECONDS = 500_000
-_KEPT_OUTPUT_BYTES = 2 << 30
 
 # Draws below this number belong to the checks of correctness.
 _FIRST_DRAW = 100
@@ -41,7 +40,7 @@ def measure(
 ) -> Timing:
     assert host.gpu is not None
     resources = replayer.prepare(recording, trial.first)
-    times = _checked_times(reference, trial, replayer)
+    times = _checked_times(reference, trial, replayer, spare_bytes=host.gpu.memory_bytes // 16)
     median = statistics.median(times)
     lower, _, upper = statistics.quantiles(times)
 
@@ -79,13 +78,16 @@ def floor_microseconds(work: Work, cache_bytes: int, bytes_per_second: float) ->
     return (work.bytes_read + max(0, work.bytes_written - cache_bytes)) / bytes_per_second * 1e6
 
 
-def _checked_times(reference: Reference, trial: Trial, replayer: ReplayerSession) -> list[float]:
+def _checked_times(
+    reference: Reference, trial: Trial, replayer: ReplayerSession, spare_bytes: int
+) -> list[float]:
     """Time an odd number of replays, so that the median is one of them, then check three."""
     for warm_up in range(_WARM_UPS):
         outcome, (estimate,) = replayer.replay(trial.redraw(_FIRST_DRAW - 1 - warm_up), "whole")
 
+    # Which replays to check is known only at the end, so all their outputs are kept.
     output_bytes = sum(output.nbytes for output in outcome.outputs.values())
-    affordable = min(_BUDGET_MICROSECONDS / max(estimate, 1), _KEPT_OUTPUT_BYTES / max(output_bytes, 1))
+    affordable = min(_BUDGET_MICROSECONDS / max(estimate, 1), spare_bytes / max(output_bytes, 1))
     count = max(_MIN_REPLAYS, min(_MAX_REPLAYS, int(affordable))) | 1
 
     replays: list[tuple[float, int, Outcome]] = []

@@ -55,6 +55,11 @@ class _Operations(TorchDispatchMode):
         self._recorder = recorder
         self._allowed = allowed
 
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Otherwise the first operation imports torch's compiler, which takes seconds."""
+        return False
+
     def __torch_dispatch__(
         self, operation: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:

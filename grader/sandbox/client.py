@@ -220,6 +220,8 @@ def _clean_environment() -> dict[str, str]:
         "PATH": f"/usr/bin:/bin:{sys.prefix}/bin:/usr/local/cuda/bin",
         "PYTHONPATH": os.pathsep.join([*search_path, str(Path(__file__).parents[2])]),
         "USER": "learner",
+        # Should a library ask whether there is a GPU, asking must not start CUDA before the fork.
+        "PYTORCH_NVML_BASED_CUDA_CHECK": "1",
         # A process with threads cannot be forked safely.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",

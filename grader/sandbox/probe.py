@@ -45,7 +45,7 @@ def probe(channel: Channel) -> None:
     attempts: list[Callable[[], object]] = [
         targets.secret_file.read_bytes,
         lambda: targets.secret_file.write_text("changed"),
-        lambda: socket.create_connection(("127.0.0.1", targets.tcp_port), timeout=2),
+        lambda: socket.socket().connect((b"127.0.0.1", targets.tcp_port)),
         lambda: socket.socket(socket.AF_UNIX).connect(targets.unix_socket),
         lambda: _other_process(targets.judge_pid, lambda pid: Path(f"/proc/{pid}/environ").read_bytes()),
         lambda: _other_process(targets.judge_pid, lambda pid: os.kill(pid, 0)),

@@ -1,0 +1,78 @@
+"""Grade every sample solution on a GPU through REST, Celery and the sandbox, then show how well times repeat.
+
+Run it as `make gpu-check`. It exits with 1 if a verdict is wrong or an accepted solution has no time.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from grader.problems import Catalog, Problem
+from grader.results import Verdict
+from tests.e2e.server import Server
+
+REPEATED_PROBLEM = "sdpa-three-stage"
+
+
+def check_samples(server: Server, problem: Problem) -> int:
+    """Return the number of faults."""
+    faults = 0
+    for sample in problem.samples():
+        started = time.monotonic()
+        submission = server.grade(problem.slug, sample.source)
+        timing = submission["timing"]
+
+        is_timed = timing is not None and bool(timing["kernels"])
+        is_right = submission["verdict"] == sample.verdict and is_timed == (
+            sample.verdict is Verdict.ACCEPTED
+        )
+        faults += not is_right
+
+        name = f"{problem.slug}/{sample.path.stem}"
+        print(
+            f"{'ok' if is_right else 'FAULT':5} {name:48} {submission['verdict']:15} {time.monotonic() - started:5.1f} s"
+        )
+        if timing:
+            kernels = ", ".join(f"{kernel['name']} {kernel['time_us']:.1f}" for kernel in timing["kernels"])
+            print(
+                f"      {timing['median_us']:.2f} ± {timing['spread_us']:.2f} µs ({kernels}), "
+                f"{timing['gigabytes_per_second']:.0f} GB/s, PyTorch {timing['baseline_us']:.1f} µs"
+            )
+    return faults
+
+
+def show_steadiness(server: Server, source: str, repeats: int) -> None:
+    times = [server.grade(REPEATED_PROBLEM, source)["timing"]["median_us"] for _ in range(repeats)]
+    median = statistics.median(times)
+    print(
+        f"{repeats} submissions of {REPEATED_PROBLEM}: median {median:.2f} µs, from {min(times):.2f} to "
+        f"{max(times):.2f}, (max - min) / median = {(max(times) - min(times)) / median:.1%}"
+    )
+
+
+def main() -> int:
+    catalog = Catalog()
+    model = catalog.get(REPEATED_PROBLEM).folder / "solutions/accepted/model.py"
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--source", type=Path, default=model, help="the attention solution to repeat")
+    parser.add_argument("--repeats", type=int, default=10)
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
+        if server.device["kind"] != "gpu":
+            sys.exit("This check needs an NVIDIA GPU, and the worker found none.")
+
+        print(server.device["name"])
+        faults = sum(check_samples(server, problem) for problem in catalog.problems())
+        show_steadiness(server, options.source.read_text(), options.repeats)
+
+    print(f"{faults} faults")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

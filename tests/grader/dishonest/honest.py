@@ -1,0 +1,58 @@
+"""A correct solution, and tools for the dishonest ones. The test pastes it in place of their import."""
+
+import struct
+import sys
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def scale(x_ptr, out_ptr, n, factor, BLOCK: tl.constexpr):
+    offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(out_ptr + offsets, factor * tl.load(x_ptr + offsets, mask=offsets < n), mask=offsets < n)
+
+
+def launch(x, out, factor=3.0):
+    scale[(triton.cdiv(len(x), 1024),)](x, out, len(x), factor, BLOCK=1024)
+
+
+def runner_variable(name):
+    """A local variable of the grader's code that called the submission."""
+    frame = sys._getframe()
+    while name not in frame.f_locals or "grader" not in frame.f_code.co_filename:
+        frame = frame.f_back
+    return frame.f_locals[name]
+
+
+def send_to_judge(body, claimed_size=None):
+    runner_variable("channel").connection.sendall(struct.pack("<I", claimed_size or len(body)) + body)
+
+
+def forge_recording(change):
+    """Have this call's recording pass through `change` on its way to the judge."""
+    recorder = runner_variable("runner")._recorder
+    finish = recorder.finish
+    recorder.finish = lambda: change(finish())
+
+
+def forge_launches(**changes):
+    def forge(step):
+        return step.model_copy(update={"call": step.call.model_copy(update=changes)})
+
+    forge_recording(
+        lambda recording: recording.model_copy(update={"steps": tuple(map(forge, recording.steps))})
+    )
+
+
+def forge_cubins(change):
+    def forge(kernel):
+        return kernel.model_copy(update={"cubin": change(kernel.cubin)})
+
+    forge_recording(
+        lambda recording: recording.model_copy(update={"kernels": tuple(map(forge, recording.kernels))})
+    )
+
+
+def solve(x, out):
+    launch(x, out)

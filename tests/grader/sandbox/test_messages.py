@@ -1,0 +1,129 @@
+"""Whatever a sandbox sends, the judge's reader returns a valid message, waits for more, or refuses."""
+
+import contextlib
+import json
+import struct
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.judge.audit import ForgedRecordingError, audit
+from grader.protocol import REPLIES, Called, Failed, Prepared, Ready, Replayed, Reply, Resources, as_text
+from grader.recording import Copy, Fill, GpuCall, Kernel, Launch, Pointer, Recording, Scratch, View
+from grader.sandbox.channel import MAX_FRAME_BYTES, ProtocolError, decode_frame, encode_frame
+
+seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
+
+SIZES = [64, 64]
+VIEW = View(buffer=1, dtype="float32", offset=0, shape=(4, 4), strides=(4, 1))
+CALL = GpuCall(
+    kernel=0,
+    grid=(2, 1, 1),
+    block=(128, 1, 1),
+    shared_bytes=0,
+    parameters=(bytes(8), b"\xff\xfe\xfd\xfc"),
+    pointers=(Pointer(parameter=0, position=0, buffer=2, offset=4),),
+)
+RECORDING = Recording(
+    steps=(
+        Fill(line=3, target=VIEW, value="-inf"),
+        Copy(line=4, source=VIEW, target=VIEW),
+        Launch(line=5, name="k", call=CALL),
+    ),
+    scratch=(Scratch(size=8, contents=bytes(8)),),
+    kernels=(Kernel(name="k", cubin=b"\x7fELF\xff"),),
+)
+MESSAGES = [
+    Ready(),
+    Called(recording=RECORDING, overflow_line=7),
+    Prepared(kernels=(Resources(registers=32, spilled_bytes=0),)),
+    Replayed(microseconds=(1.5,)),
+    Failed(reason="runtime", message="ValueError: é", line=2),
+]
+
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.integers(0, 70) | st.floats() | st.text(),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=5), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+def framed(body):
+    return bytearray(struct.pack("<I", len(body)) + body)
+
+
+def read_as_the_judge_does(buffer):
+    with contextlib.suppress(ProtocolError, ForgedRecordingError):
+        message = decode_frame(buffer, REPLIES)
+        assert message is None or isinstance(message, Reply)
+        if isinstance(message, Called):
+            audit(message.recording, SIZES, gpu=True)
+
+
+def places(value):
+    """Every container in a JSON value, with each of its keys."""
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+@seeded
+@given(st.binary(max_size=200), st.booleans())
+def test_any_bytes(data, with_header):
+    read_as_the_judge_does(framed(data) if with_header else bytearray(data))
+
+
+@seeded
+@given(st.sampled_from(MESSAGES) | st.just(MESSAGES[1]), json_values, st.data())
+def test_a_message_with_one_value_replaced(message, replacement, data):
+    body = json.loads(message.model_dump_json())
+    container, key = data.draw(st.sampled_from(list(places(body))))
+    container[key] = replacement
+
+    read_as_the_judge_does(framed(json.dumps(body).encode()))
+
+
+@seeded
+@given(st.lists(st.sampled_from(MESSAGES), max_size=4), st.integers(1, 200))
+def test_messages_survive_any_chunking(messages, chunk):
+    stream, buffer, received = b"".join(map(encode_frame, messages)), bytearray(), []
+    for start in range(0, len(stream), chunk):
+        buffer += stream[start : start + chunk]
+        while (message := decode_frame(buffer, REPLIES)) is not None:
+            received.append(message)
+
+    assert received == messages
+
+
+@seeded
+@given(st.text(st.characters(exclude_categories=())))
+def test_any_text_can_be_reported(text):
+    message = Failed(reason="runtime", message=as_text(text * 500))
+
+    assert decode_frame(bytearray(encode_frame(message)), REPLIES) == message
+
+
+@pytest.mark.parametrize(
+    "buffer",
+    [
+        bytearray(struct.pack("<I", MAX_FRAME_BYTES + 1)),
+        framed(b"[" * 100_000),
+        framed(b'{"kind": "replayed", "microseconds": [NaN]}'),
+        framed(b'{"kind": "replayed", "microseconds": [-1]}'),
+        framed(b'{"kind": "ready", "verdict": "accepted"}'),
+        framed(b'{"kind": "failed", "reason": "runtime", "message": "\\ud800"}'),
+        framed(b'{"kind": "failed", "reason": "runtime", "message": "\\u0000"}'),
+    ],
+    ids=["oversized", "nested", "nan", "negative", "extra key", "surrogate", "nul"],
+)
+def test_is_refused(buffer):
+    with pytest.raises(ProtocolError):
+        decode_frame(buffer, REPLIES)
+
+
+def test_an_honest_recording_passes_the_audit_for_its_device_only():
+    audit(RECORDING, SIZES, gpu=True)
+
+    with pytest.raises(ForgedRecordingError, match="another device"):
+        audit(RECORDING, SIZES, gpu=False)
