@@ -31,10 +31,8 @@ def check_samples(server: Server, problem: Problem) -> int:
         )
         faults += not is_right
 
-        name = f"{problem.slug}/{sample.path.stem}"
-        print(
-            f"{'ok' if is_right else 'FAULT':5} {name:48} {submission['verdict']:15} {time.monotonic() - started:5.1f} s"
-        )
+        name, seconds = f"{problem.slug}/{sample.path.stem}", time.monotonic() - started
+        print(f"{'ok' if is_right else 'FAULT':5} {name:48} {submission['verdict']:15} {seconds:5.1f} s")
         if timing:
             kernels = ", ".join(f"{kernel['name']} {kernel['time_us']:.1f}" for kernel in timing["kernels"])
             print(

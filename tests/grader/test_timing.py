@@ -1,0 +1,100 @@
+import dataclasses
+import threading
+
+import pytest
+
+from grader.authoring import Work
+from grader.devices.turn import GpuTurn
+from grader.judge.timing import floor_microseconds
+from grader.results import Mode, Verdict
+from tests.grader.dishonest.test_dishonest import HONEST, PROBLEM
+
+TWO_STEPS = """
+import torch
+
+def solve(x, out):
+    out.zero_()
+    launch(x, out)
+    launch(x, out)
+"""
+
+
+def with_reference(addition):
+    source = PROBLEM.reference_source + addition
+    return dataclasses.replace(PROBLEM, reference_source=source, version=str(abs(hash(source))))
+
+
+@pytest.mark.parametrize(("written", "floor"), [(0, 100), (50_000_000, 100), (80_000_000, 130)])
+def test_the_floor_counts_all_reads_and_the_writes_that_leave_the_cache(written, floor):
+    work = Work(flops=0, bytes_read=100_000_000, bytes_written=written)
+
+    assert floor_microseconds(work, cache_bytes=50_000_000, bytes_per_second=1e12) == pytest.approx(floor)
+
+
+def test_timing_waits_for_other_gradings(tmp_path):
+    events = []
+    has_entered = threading.Event()
+
+    def time_a_kernel():
+        with GpuTurn("test", tmp_path) as turn:
+            has_entered.set()
+            turn.be_alone()
+            events.append("timed")
+
+    timer = threading.Thread(target=time_a_kernel)
+    with GpuTurn("test", tmp_path):
+        timer.start()
+        assert has_entered.wait(60)
+        timer.join(0.2)
+        events.append("checked")
+    timer.join()
+
+    assert events == ["checked", "timed"]
+
+
+def test_a_run_is_not_timed(grader):
+    result = grader.grade(PROBLEM, HONEST, Mode.RUN)
+
+    assert (result.verdict, result.timing) == (Verdict.ACCEPTED, None)
+
+
+def test_a_case_whose_layout_changes_is_the_problems_fault(grader):
+    problem = with_reference(
+        'CASES = [Case("any", lambda draw: normal(draw, int(draw.integers(1, low=1, high=9999))))]'
+    )
+    result = grader.grade(problem, HONEST, seed="1")
+
+    assert result.verdict is Verdict.INTERNAL_ERROR
+    assert "draw.layout" in result.summary
+
+
+@pytest.mark.gpu
+def test_every_step_is_reported(grader):
+    problem = with_reference("import torch\ndef baseline(x, out): torch.mul(x, 3, out=out)")
+    timing = grader.grade(problem, HONEST + TWO_STEPS).timing
+    fill, kernel = timing.kernels
+
+    assert [(fill.name, fill.launches), (kernel.name, kernel.launches)] == [("torch fill", 1), ("scale", 2)]
+    assert kernel.registers > 0
+    assert ".entry scale" in kernel.ptx
+    assert "tt.store" in kernel.triton_ir
+    assert timing.baseline_us is not None
+    assert timing.bytes_moved == 8 * 2**22
+    assert timing.gpu == grader.device.name
+
+
+@pytest.mark.gpu
+def test_a_time_below_the_floor_is_not_ranked(grader):
+    result = grader.grade(with_reference("def work(x): return Work(0, 10**15, 0)"), HONEST)
+
+    assert result.verdict is Verdict.ACCEPTED
+    assert not result.timing.ranked
+    assert "not ranked" in result.summary
+
+
+@pytest.mark.gpu
+def test_a_wrong_baseline_is_the_problems_fault(grader):
+    result = grader.grade(with_reference("def baseline(x, out): out.copy_(x)"), HONEST)
+
+    assert result.verdict is Verdict.INTERNAL_ERROR
+    assert "baseline" in result.summary
