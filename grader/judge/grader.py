@@ -10,7 +10,6 @@ import torch
 import triton
 from pydantic import JsonValue
 
-from grader.devices.cuda import open_context
 from grader.devices.gpu import Gpu
 from grader.errors import GraderError
 from grader.judge.grading import Grading
@@ -106,8 +105,6 @@ class Grader:
 
         card = Scorecard(self.device, Mode(mode), on_case)
         try:
-            if self._host.gpu:
-                open_context()
             grading = Grading(self._host, problem, clean_source(source), card)
             return card.accepted(grading.run(Mode(mode), seed or secrets.token_hex(16), inputs))
         except Rejection as rejection:

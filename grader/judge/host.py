@@ -1,13 +1,14 @@
 """What every grading on this worker shares: the device, the fork server and the sandbox's policy."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
 import torch
 
 from grader.devices.arena import Arena, HostArena
-from grader.devices.cuda import CudaArena
+from grader.devices.cuda import CudaArena, open_context
 from grader.devices.gpu import Gpu
 from grader.devices.turn import GpuTurn
 from grader.judge.guest import Guest
@@ -30,8 +31,16 @@ class Host:
     def torch_device(self) -> torch.device:
         return torch.device("cuda" if self.gpu else "cpu")
 
-    def taking_turn(self) -> AbstractContextManager[GpuTurn | None]:
-        return GpuTurn(self.gpu.uuid) if self.gpu else nullcontext()
+    @contextmanager
+    def taking_turn(self) -> Iterator[GpuTurn | None]:
+        """All of a grading's use of the GPU belongs in here."""
+        if self.gpu is None:
+            yield None
+            return
+
+        with GpuTurn(self.gpu.uuid) as turn:
+            open_context()
+            yield turn
 
     def arena(self, size: int) -> Arena:
         return CudaArena(size) if self.gpu else HostArena(size)

@@ -6,7 +6,6 @@ from pathlib import Path
 import torch
 import triton
 
-from grader.devices.cuda import open_context
 from grader.errors import GraderError
 from grader.judge.grading import Grading
 from grader.judge.host import Host
@@ -53,8 +52,6 @@ def check_grading(host: Host, device: Device) -> Check:
     problem = load_problem(_PROBLEM)
     versions = f"torch {torch.__version__} and Triton {triton.__version__}"
     try:
-        if host.gpu:
-            open_context()
         Grading(host, problem, problem.starter, Scorecard(device, Mode.RUN, None)).run(Mode.RUN, seed="")
     except Rejection as rejection:
         raise GraderError(
