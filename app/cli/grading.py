@@ -36,7 +36,7 @@ def grade(
 
     settings = load_settings(unsafe_no_sandbox=unsafe_no_sandbox)
     problem = open_catalog(settings).get(slug)
-    source = _read_source(file)
+    source = read_source(file)
 
     with open_grader(settings) as grader:
         result = grader.grade(problem, source, mode=Mode.RUN if run else Mode.SUBMIT, seed=seed)
@@ -45,10 +45,14 @@ def grade(
         print(json.dumps(result.model_dump(mode="json"), indent=2))
     else:
         show_result(result)
-    raise typer.Exit(_EXIT_CODES.get(result.verdict, ExitCode.NOT_ACCEPTED))
+    raise typer.Exit(exit_code(result.verdict))
 
 
-def _read_source(file: Path) -> str:
+def exit_code(verdict: Verdict) -> ExitCode:
+    return _EXIT_CODES.get(verdict, ExitCode.NOT_ACCEPTED)
+
+
+def read_source(file: Path) -> str:
     try:
         with file.open("rb") as stream:
             data = stream.read(_MAX_FILE_BYTES + 1)
