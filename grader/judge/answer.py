@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from pydantic import JsonValue
 
@@ -45,8 +46,9 @@ class Answer:
 
         mismatch = wrong.mismatch()
         diagnosis = outcome.damage or diagnose(wrong, overflow_line)
+        verb = "is" if mismatch.wrong == 1 else "are"
         failure = Failure(
-            message=f"{mismatch.wrong} of {mismatch.total} elements of {wrong.name} {'is' if mismatch.wrong == 1 else 'are'} wrong.",
+            message=f"{mismatch.wrong} of {mismatch.total} elements of {wrong.name} {verb} wrong.",
             line=overflow_line if diagnosis and diagnosis.cause is Cause.OVERFLOW else None,
             mismatch=mismatch,
             diagnosis=diagnosis,
@@ -63,11 +65,12 @@ class Answer:
                 expected = (
                     comparison.expected if comparison.got.is_floating_point() else comparison.expected.long()
                 )
+                is_double = comparison.got.dtype == torch.float64
                 shown.append(
                     ShownOutput(
                         argument=comparison.name,
-                        got=_as_json(comparison.got.tolist(), unwritten.tolist()),
-                        expected=_as_json(expected.tolist(), torch.zeros_like(unwritten).tolist()),
+                        got=_as_json(comparison.got.tolist(), unwritten.tolist(), is_double),
+                        expected=_as_json(expected.tolist(), torch.zeros_like(unwritten).tolist(), is_double),
                     )
                 )
         return tuple(shown)
@@ -84,11 +87,14 @@ class Answer:
             yield Comparison(output.name, got, self.expected[output.name], tolerance, initial)
 
 
-def _as_json(value: JsonValue, unwritten: JsonValue) -> JsonValue:
+def _as_json(value: JsonValue, unwritten: JsonValue, is_double: bool) -> JsonValue:
     if isinstance(value, list) and isinstance(unwritten, list):
-        return [_as_json(*pair) for pair in zip(value, unwritten, strict=True)]
+        return [_as_json(item, flag, is_double) for item, flag in zip(value, unwritten, strict=True)]
     if unwritten:
         return None
-    if isinstance(value, float):
-        return float(f"{value:.7g}") if math.isfinite(value) else str(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if isinstance(value, float) and not is_double and abs(value) <= torch.finfo(torch.float32).max:
+        # The fewest digits that tell one float32 from its neighbours.
+        return float(str(np.float32(value)))
     return value

@@ -33,15 +33,15 @@ def _wrong_from_a_block_edge(comparison: Comparison) -> Diagnosis | None:
 
         if length - start < block:
             explanation = (
-                f"Only the ragged tail is wrong: the last {length - start} of {length} along {label}, from index "
-                f"{start}. Check that the grid rounds up, and the masks of the last block."
+                f"Only the ragged tail is wrong: the last {length - start} of {length} along {label}, "
+                f"from index {start}. Check that the grid rounds up, and the masks of the last block."
             )
             return Diagnosis(cause=Cause.RAGGED_TAIL, explanation=explanation)
 
         if start == block:
             explanation = (
-                f"Only the first block is right: the first {start} of {length} along {label}. Check the grid, "
-                "the program's offset, and what a loop carries from one block to the next."
+                f"Only the first block is right: the first {start} of {length} along {label}. "
+                "Check the grid, the program's offset, and what a loop carries from one block to the next."
             )
             return Diagnosis(cause=Cause.FIRST_BLOCK_ONLY, explanation=explanation)
     return None
@@ -66,11 +66,14 @@ def _never_written(comparison: Comparison) -> Diagnosis | None:
 
     if comparison.untouched.all():
         explanation = (
-            f"{comparison.name} was never written. Store into it in place: a returned or newly assigned tensor "
-            "is ignored, and an empty grid runs nothing."
+            f"{comparison.name} was never written. Store into it in place: a returned or newly assigned "
+            "tensor is ignored, and an empty grid runs nothing."
         )
     else:
-        explanation = f"The wrong elements of {comparison.name} were never written. Check the grid and the store's mask."
+        explanation = (
+            f"The wrong elements of {comparison.name} were never written. "
+            "Check the grid and the store's mask."
+        )
     return Diagnosis(cause=Cause.NEVER_WRITTEN, explanation=explanation)
 
 
@@ -81,7 +84,7 @@ def _overflow(comparison: Comparison, line: int | None) -> Diagnosis | None:
 
     explanation = (
         f"A value overflowed to infinity on line {line}, and {comparison.name} holds NaN or infinity. "
-        "Keep the values in range: before an exponential, subtract the maximum."
+        "Rearrange that step so that its result stays within the range of its type."
     )
     return Diagnosis(cause=Cause.OVERFLOW, explanation=explanation)
 
@@ -110,7 +113,10 @@ def _constant_factor(comparison: Comparison) -> Diagnosis | None:
     if not fits or not within(rescaled, expected, comparison.tolerance).all():
         return None
 
-    explanation = f"Every element of {comparison.name} is {factor:.4g} times the right one. A scale is missing, or applied twice."
+    explanation = (
+        f"Every element of {comparison.name} is {factor:.4g} times the right one. "
+        "A scale is missing, or applied twice."
+    )
     return Diagnosis(cause=Cause.CONSTANT_FACTOR, explanation=explanation)
 
 

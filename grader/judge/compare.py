@@ -85,7 +85,11 @@ class Comparison:
     def _show(self, value: torch.Tensor) -> str:
         if not self.got.is_floating_point():
             return str(int(value))
-        return f"{float(value):.9g}" if self.tolerance == EXACT else f"{float(value):.6g}"
+        if self.got.dtype == torch.float64:
+            return repr(float(value))
+
+        # Nine digits tell any two float32 values apart, and six show an error of more than 1e-5 of the value.
+        return f"{float(value):.6g}" if self.tolerance.rtol >= 1e-5 else f"{float(value):.9g}"
 
 
 def _error_map(wrong: torch.Tensor) -> ErrorMap:

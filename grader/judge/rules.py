@@ -60,8 +60,8 @@ def check_determinism(first: Outcome, second: Outcome) -> None:
     for name, output in first.outputs.items():
         if differing := int((~same_bits(output, second.outputs[name])).sum()):
             message = (
-                f"Two calls on the same input must agree bit for bit, and {differing} elements of {name} differ. "
-                "Atomics add in an order that varies."
+                f"Two calls on the same input must agree bit for bit, and {differing} elements of {name} "
+                "differ. Atomics add in an order that varies."
             )
             raise violation("deterministic", message)
 

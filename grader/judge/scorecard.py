@@ -57,9 +57,11 @@ class Scorecard:
 
     def rejected(self, rejection: Rejection) -> Result:
         failure = rejection.failure
-        place = ", ".join(filter(None, [failure.case, failure.line and f"line {failure.line}"]))
+        place = failure.case
+        if failure.line:
+            place = f"{place}, line {failure.line}" if place else f"Line {failure.line}"
         headline = failure.message.strip().partition("\n")[0][:300]
-        summary = f"{place[:1].upper()}{place[1:]}: {headline}" if place else headline
+        summary = f"{place}: {headline}" if place else headline
         return self._result(rejection.verdict, summary, failure=failure)
 
     def _result(self, verdict: Verdict, summary: str, **details: object) -> Result:

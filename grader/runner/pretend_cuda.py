@@ -91,7 +91,7 @@ def _is_gpu(device: Any) -> bool:
 
 
 class _Idle(contextlib.AbstractContextManager["_Idle"]):
-    """A stream, an event or a device guard. The interpreter has finished each kernel when its launch returns."""
+    """A stream, an event or a device guard. Here a kernel has finished when its launch returns."""
 
     cuda_stream = 0
 

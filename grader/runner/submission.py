@@ -32,7 +32,7 @@ def load_solve(source: str, parameters: Sequence[str]) -> Callable[..., object]:
     module.__file__ = SOURCE_NAME
     exec(code, vars(module))
 
-    solve = vars(module).get("solve")
+    solve: object = vars(module).get("solve")
     _check_signature(solve, parameters)
     assert callable(solve)
     return solve

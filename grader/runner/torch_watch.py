@@ -1,4 +1,4 @@
-"""Sees every torch operation in `solve`: records those that move data, and refuses those that compute on it."""
+"""Sees each torch operation in `solve`: records those that move data, and refuses any that compute on it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -51,7 +51,7 @@ class _HostReads(TorchFunctionMode):
 
 class _Operations(TorchDispatchMode):
     def __init__(self, recorder: Recorder, allowed: Sequence[TorchUse]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._recorder = recorder
         self._allowed = allowed
 

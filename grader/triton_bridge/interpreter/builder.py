@@ -11,9 +11,18 @@ from triton.runtime.interpreter import TensorHandle
 
 from grader.triton_bridge.interpreter import libdevice
 from grader.triton_bridge.interpreter.memory import Memory
-from grader.triton_bridge.interpreter.numerics import UnsupportedError, convert, numpy_dtype
+from grader.triton_bridge.interpreter.numerics import UnsupportedError, convert, numpy_dtype, scaled_operand
 
 Handle = Any
+
+_DESCRIPTOR_ATOMICS = {
+    "ADD": np.add,
+    "MIN": np.fmin,
+    "MAX": np.fmax,
+    "AND": np.bitwise_and,
+    "OR": np.bitwise_or,
+    "XOR": np.bitwise_xor,
+}
 
 
 def install() -> "Builder":
@@ -45,26 +54,33 @@ class Builder(interpreter.InterpreterBuilder):
             self._checked("store to", ptrs, mask), value, _as_handle(mask), *args
         )
 
-    def create_atomic_cas(self, ptr: Handle, *args: Any) -> Handle:
-        return super().create_atomic_cas(
-            self._checked("atomic on", ptr, np.ones(ptr.data.shape, bool)), *args
-        )
+    def create_atomic_cas(self, ptr: Handle, old: Handle, new: Handle, *args: Any) -> Handle:
+        checked = self._checked("atomic on", ptr, np.ones(ptr.data.shape, bool))
+        return super().create_atomic_cas(*map(_dense, (checked, old, new)), *args)
 
     def create_atomic_rmw(
         self, operation: Any, ptr: Handle, value: Handle, mask: Handle, *args: Any
     ) -> Handle:
-        checked = self._checked("atomic on", ptr, mask)
-        if value.dtype != tl.bfloat16:
-            return super().create_atomic_rmw(operation, checked, value, mask, *args)
+        if value.dtype == tl.bfloat16:
+            # Addition is the only such atomic on bf16.
+            return self._update_each(np.add, ptr, value, mask)
 
-        # Addition is the only atomic on bf16. Lanes go one by one, as several may share an address.
+        checked = self._checked("atomic on", ptr, mask)
+        return super().create_atomic_rmw(operation, *map(_dense, (checked, value, mask)), *args)
+
+    def create_descriptor_reduce(self, kind: Any, descriptor: Any, value: Handle, offsets: Any) -> Handle:
+        pointers, mask = descriptor.materialize_pointers(offsets)
+        return self._update_each(_DESCRIPTOR_ATOMICS[kind.name], pointers, value, _as_handle(mask))
+
+    def _update_each(self, operation: Any, ptr: Handle, value: Handle, mask: Handle) -> Handle:
+        """An atomic, lane by lane, as several lanes may share an address."""
+        self._checked("atomic on", ptr, mask)
         old = np.zeros(value.data.size, value.data.dtype)
         for lane in np.flatnonzero(mask.data):
-            address = TensorHandle(checked.data.reshape(-1)[lane : lane + 1], ptr.dtype)
+            address = TensorHandle(ptr.data.flat[lane : lane + 1], ptr.dtype)
             before = self.create_load(address, None, None, False)
-            self.create_store(
-                address, TensorHandle(before.data + value.data.flat[lane], value.dtype), None, None
-            )
+            after = TensorHandle(operation(before.data, value.data.flat[lane]), value.dtype)
+            self.create_store(address, after, None, None)
             old[lane] = before.data[0]
         return TensorHandle(old.reshape(value.data.shape), value.dtype)
 
@@ -89,11 +105,24 @@ class Builder(interpreter.InterpreterBuilder):
         return TensorHandle(convert(source.data, numpy_dtype(dtype), toward_zero=toward_zero), dtype.scalar)
 
     def binary_op(self, lhs: Handle, rhs: Handle, operation: Any) -> Handle:
+        if lhs.data.dtype == bool and operation in (np.add, np.subtract):
+            # One-bit integers wrap around.
+            operation = np.bitwise_xor
+
         # Triton gives a comparison's result the type of its operands, which breaks once it is broadcast.
         output = operation(lhs.data, rhs.data)
         if output.dtype == bool:
             return TensorHandle(output, tl.int1)
         return TensorHandle(output.astype(lhs.data.dtype, copy=False), lhs.dtype.scalar)
+
+    def create_umulhi(self, lhs: Handle, rhs: Handle) -> Handle:
+        unsigned = [TensorHandle(side.data.view(f"u{side.data.itemsize}"), side.dtype) for side in (lhs, rhs)]
+        return TensorHandle(super().create_umulhi(*unsigned).data.view(lhs.data.dtype), lhs.dtype.scalar)
+
+    def create_histogram(self, values: Handle, bins: int, mask: Handle) -> Handle:
+        counted = (values.data >= 0) & (values.data < bins) & (True if mask is None else mask.data)
+        counts = np.bincount(values.data[counted].astype(np.int64), minlength=bins)
+        return TensorHandle(counts.astype(np.int32), tl.int32)
 
     def create_minnumf(self, lhs: Handle, rhs: Handle) -> Handle:
         return self.binary_op(lhs, rhs, np.fmin)
@@ -116,6 +145,25 @@ class Builder(interpreter.InterpreterBuilder):
         total = a.data.astype(wide) @ b.data.astype(wide) + accumulator.data.astype(wide)
         return TensorHandle(total.astype(dtype), accumulator.dtype.scalar)
 
+    def create_dot_scaled(
+        self,
+        a: Handle,
+        a_scale: Handle,
+        a_format: Any,
+        b: Handle,
+        b_scale: Handle,
+        b_format: Any,
+        fast_math: bool,
+        a_packs_k: bool,
+        b_packs_k: bool,
+        accumulator: Handle,
+    ) -> Handle:
+        left = scaled_operand(a.data, None if a_scale is None else a_scale.data, a_packs_k)
+        right = scaled_operand(b.data.mT, None if b_scale is None else b_scale.data, b_packs_k)
+        return self.create_dot(
+            TensorHandle(left, tl.float32), TensorHandle(right.mT, tl.float32), accumulator
+        )
+
     def create_extern_elementwise(
         self, library: str, path: str, symbol: str, arguments: Any, dtype: Any, pure: bool
     ) -> Handle:
@@ -128,6 +176,11 @@ class Builder(interpreter.InterpreterBuilder):
 
     def create_assume(self, condition: Handle) -> None:
         """A GPU does not check `tl.assume`."""
+
+
+def _dense(handle: Handle) -> Handle:
+    # Triton's atomics ignore strides, which a broadcast, a split or a reversed scan has.
+    return TensorHandle(np.ascontiguousarray(handle.data), handle.dtype)
 
 
 def _as_handle(mask: Any) -> Handle:

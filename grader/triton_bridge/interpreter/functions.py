@@ -1,7 +1,7 @@
 """Run a kernel's Python with the meaning that the compiler gives it.
 
 There an assigned number is a tensor, a loop's variable is a tensor, and `and`, `or`, `not`, `min` and `max`
-work on blocks.
+work on blocks. A list is a tuple, and `assert` does nothing. A constexpr is kept as its plain value.
 """
 
 import ast
@@ -26,17 +26,17 @@ def interpreting() -> Iterator[None]:
     """Make `triton.language` compute, where it normally builds IR."""
     scope = interpreter._patch_lang(SimpleNamespace(__globals__={"tl": tl, "core": tl.core}))
     try:
-        scope.set_attr(
-            JITFunction, "__call__", lambda function, *args, **kwargs: runnable(function)(*args, **kwargs)
-        )
+        scope.set_attr(JITFunction, "__call__", _run)
         scope.set_attr(tl.tensor, "__index__", lambda tensor: int(tensor.handle.data.item()))
         for module in (tl, tl.core):
             scope.set_attr(module, "range", _loop)
             scope.set_attr(module, "static_print", lambda *args, **kwargs: None)
+            scope.set_attr(module, "condition", lambda condition, **hints: condition)
+            scope.set_attr(module, "dot_scaled", _with_constexpr_text(module.dot_scaled))
 
         for name, member in list(vars(tl.tensor).items()):
             if isinstance(member, JITFunction):
-                scope.set_attr(tl.tensor, name, functools.partialmethod(JITFunction.__call__.__get__(member)))
+                scope.set_attr(tl.tensor, name, _as_method(member))
 
         for name, function in _LIBDEVICE.items():
             scope.set_attr(libdevice, name, function)
@@ -63,6 +63,23 @@ def runnable(function: Any) -> Callable[..., Any]:
     return _rewritten[function.fn]
 
 
+def _run(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return runnable(function)(*args, **kwargs)
+
+
+def _as_method(function: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: _run(function, *args, **kwargs)
+
+
+def _with_constexpr_text(builtin: Callable[..., Any]) -> Callable[..., Any]:
+    def wrapped(value: Any) -> Any:
+        return tl.constexpr(value) if isinstance(value, str) else value
+
+    return lambda *args, **kwargs: builtin(
+        *map(wrapped, args), **{name: wrapped(value) for name, value in kwargs.items()}
+    )
+
+
 def _with_semantic(builtin: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *args, **kwargs: builtin(*args, **{**kwargs, "_semantic": _semantic})
 
@@ -74,6 +91,8 @@ _LIBDEVICE = {
 
 def _bound(value: Any) -> Any:
     """Patching a module misses the names that were imported from it."""
+    if isinstance(value, tl.constexpr):
+        return value.value
     if isinstance(value, JITFunction) or not callable(value):
         return value
 
@@ -121,10 +140,18 @@ def _extreme(plain: Callable[..., Any], on_tensors: str) -> Callable[..., Any]:
     return extreme
 
 
+def _is_instance(value: Any, kind: Any) -> bool:
+    is_plain = value is None or isinstance(value, int | float | str | tl.dtype)
+    return isinstance(value, kind) or (is_plain and kind is tl.constexpr)
+
+
 _BUILTINS = {
+    "isinstance": _is_instance,
+    "__value__": lambda constant: getattr(constant, "value", constant),
     "range": _loop,
     "min": _extreme(min, "minimum"),
     "max": _extreme(max, "maximum"),
+    "__tuple__": tuple,
     "__assigned__": _assigned,
     "__logical__": _logical,
     "__not__": lambda value: _semantic.not_(value) if isinstance(value, tl.tensor) else not value,
@@ -150,6 +177,22 @@ class _Rewriter(ast.NodeTransformer):
                 value if ast.unparse(node.annotation).endswith("constexpr") else self._assigned(value)
             )
         return node
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        return ast.copy_location(ast.Pass(), node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        reads_value = node.attr == "value" and isinstance(node.ctx, ast.Load)
+        return _call("__value__", node, node.value) if reads_value else node
+
+    def visit_List(self, node: ast.List) -> ast.AST:
+        self.generic_visit(node)
+        return ast.copy_location(ast.Tuple(node.elts, node.ctx), node)
+
+    def visit_ListComp(self, node: ast.ListComp) -> ast.AST:
+        self.generic_visit(node)
+        return _call("__tuple__", node, node)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         nothing = ast.arguments(posonlyargs=[], args=[], kwonlyargs=[], kw_defaults=[], defaults=[])

@@ -6,12 +6,26 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from grader.triton_bridge.interpreter.numerics import Array, UnsupportedError, convert, is_float
 
 
 def _each(function: Callable[..., float]) -> Callable[..., Array]:
     return np.vectorize(function, otypes=[np.float64])
+
+
+def _special(function: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[Array], Array]:
+    def compute(x: Array) -> Array:
+        # The runner's watch on torch is for the learner's own calls.
+        with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+            return function(torch.from_numpy(x)).numpy()
+
+    return compute
+
+
+def _gamma(x: torch.Tensor) -> torch.Tensor:
+    return torch.where((x < 0) & (x.floor() % 2 == 1), -1, 1) * x.lgamma().exp()
 
 
 def _round_half_away(x: Array) -> Array:
@@ -55,6 +69,12 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "exp10": lambda x: np.power(10.0, x),
     "erf": _each(math.erf),
     "erfc": _each(math.erfc),
+    "erfinv": _special(torch.erfinv),
+    "erfcx": _special(torch.special.erfcx),
+    "normcdfinv": _special(torch.special.ndtri),
+    "lgamma": _special(torch.lgamma),
+    "tgamma": _special(_gamma),
+    **dict.fromkeys(("int2float_rn", "uint2float_rn", "ll2float_rn", "double2float_rn"), np.asarray),
     "normcdf": _each(lambda x: math.erfc(-x / math.sqrt(2)) / 2),
     "sinpi": lambda x: np.sin(np.pi * x),
     "cospi": lambda x: np.cos(np.pi * x),
@@ -70,6 +90,9 @@ def call(symbol: str, arguments: Sequence[Array], dtype: np.dtype[Any]) -> Array
     name = symbol.removeprefix("__nv_").removeprefix("fast_")
     if _REINTERPRETS.fullmatch(name):
         return arguments[0].view(dtype)
+
+    if name.startswith("nextafter"):
+        return np.asarray(np.nextafter(arguments[0], arguments[1]))
 
     # A symbol may end in f for float or d for double.
     function = _FUNCTIONS.get(name) or (_FUNCTIONS.get(name[:-1]) if name.endswith(("f", "d")) else None)

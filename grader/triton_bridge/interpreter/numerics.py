@@ -21,7 +21,7 @@ _FLOATS = {
 _INTEGERS = {
     f"{sign}int{bits}": np.dtype(f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
-_DTYPES = {**_FLOATS, **_INTEGERS, "int1": np.dtype(bool)}
+_DTYPES: dict[str, np.dtype[Any]] = {**_FLOATS, **_INTEGERS, "int1": np.dtype(bool)}
 _POINTER = np.dtype(np.uint64)
 
 
@@ -64,6 +64,24 @@ def convert(values: Array, dtype: np.dtype[Any], *, toward_zero: bool = False) -
         overshot = np.abs(rounded.astype(np.float64)) > np.abs(exact)
         rounded = (rounded.view(f"uint{8 * dtype.itemsize}") - overshot).view(dtype)
     return rounded
+
+
+def scaled_operand(codes: Array, scales: Array | None, packs_k: bool) -> Array:
+    """An operand of `tl.dot_scaled` in float32. K is the last axis, and each scale covers a run of it."""
+    if not is_float(codes.dtype):
+        # E2M1 has two codes in a byte, the first in the low half.
+        axis = -1 if packs_k else -2
+        shape = list(codes.shape)
+        shape[axis] *= 2
+        pairs = np.stack([codes & 0xF, codes >> 4], axis).reshape(shape)
+        codes = pairs.view(ml_dtypes.float4_e2m1fn)
+
+    values = codes.astype(np.float32)
+    if scales is None:
+        return values
+
+    factors = (scales if is_float(scales.dtype) else scales.view(ml_dtypes.float8_e8m0fnu)).astype(np.float32)
+    return values * np.repeat(factors, values.shape[-1] // factors.shape[-1], axis=-1)
 
 
 def _to_integer(values: Array, dtype: np.dtype[Any]) -> Array:

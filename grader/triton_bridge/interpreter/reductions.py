@@ -40,6 +40,11 @@ class _Reduce(interpreter.ReduceOps):
         is_narrow = block.dtype.is_floating() and block.dtype.primitive_bitwidth < 32
         return self.generic_reduce((block,))[0] if is_narrow else super().sum(block)
 
+    def min_max(self, block: Any, val_reduce_op: Any, idx_reduce_op: Any = None) -> Any:
+        # These ignore NaN as a GPU does, and unlike nanmax they print no warning about a masked row.
+        quiet = {np.nanmax: np.fmax.reduce, np.nanmin: np.fmin.reduce}
+        return super().min_max(block, quiet.get(val_reduce_op, val_reduce_op), idx_reduce_op)
+
     def generic_reduce(self, blocks: Sequence[Any]) -> Any:
         if _branches(self.combine_fn):
             return super().generic_reduce(blocks)

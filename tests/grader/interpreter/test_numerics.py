@@ -1,0 +1,234 @@
+"""Interpreted kernels against torch and ml_dtypes."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+import triton
+import triton.language as tl
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from triton.language.extra import libdevice
+
+quick = settings(max_examples=15, derandomize=True, deadline=None, database=None)
+seeds = st.integers(0, 2**32)
+SIZE = tl.constexpr(32)
+NARROW = [torch.bfloat16, torch.float16, torch.float8_e4m3fn, torch.float8_e5m2]
+
+
+def floats(**limits):
+    return st.lists(st.floats(width=32, **limits), min_size=32, max_size=32).map(torch.tensor)
+
+
+def integers(seed, *shape, low=-4, high=5):
+    return torch.randint(low, high, shape, generator=torch.Generator().manual_seed(seed))
+
+
+def assert_equal(got, expected):
+    torch.testing.assert_close(got.double(), expected.double(), rtol=0, atol=0, equal_nan=True)
+
+
+@triton.jit
+def cast(x_ptr, out_ptr, N: tl.constexpr, ROUNDING: tl.constexpr = None):
+    i = tl.arange(0, N)
+    tl.store(out_ptr + i, tl.load(x_ptr + i).to(out_ptr.dtype.element_ty, fp_downcast_rounding=ROUNDING))
+
+
+def check_cast(x, dtype):
+    out = torch.empty(len(x), dtype=dtype)
+    cast[(1,)](x, out, len(x))
+
+    # A GPU saturates FP8, where torch and ml_dtypes overflow.
+    if dtype.itemsize == 1:
+        x = x.clamp(torch.finfo(dtype).min, torch.finfo(dtype).max)
+    assert_equal(out, x.to(dtype))
+    if dtype != torch.float16:
+        with np.errstate(all="ignore"):
+            rounded = x.numpy().astype(getattr(ml_dtypes, str(dtype).removeprefix("torch.")))
+            assert_equal(out, torch.from_numpy(rounded.astype(np.float32)))
+
+
+@pytest.mark.parametrize("dtype", NARROW, ids=str)
+@quick
+@given(floats())
+def test_casts_round_to_nearest(dtype, x):
+    check_cast(x, dtype)
+
+
+@pytest.mark.parametrize("dtype", NARROW, ids=str)
+def test_casts_of_every_tie_and_its_neighbours(dtype):
+    codes = torch.arange(256**dtype.itemsize).to(torch.uint8 if dtype.itemsize == 1 else torch.int16)
+    values = codes.view(dtype).double()
+    ties = ((values + values.roll(1)) / 2).float()
+
+    check_cast(torch.cat([values.float(), ties, ties.nextafter(ties * 2), ties.nextafter(ties * 0)]), dtype)
+
+
+@quick
+@given(floats(allow_nan=False))
+def test_a_cast_toward_zero_drops_the_low_bits(x):
+    out = torch.empty(32, dtype=torch.bfloat16)
+    cast[(1,)](x, out, 32, "rtz")
+
+    assert_equal(out, (x.view(torch.int32) & -0x10000).view(torch.float32))
+
+
+@triton.jit
+def arithmetic(x_ptr, y_ptr, out_ptr):
+    i = tl.arange(0, SIZE)
+    x, y = tl.load(x_ptr + i), tl.load(y_ptr + i)
+    results = (x + y, x - y, x * y, x / y, tl.maximum(x, y), x * 1.5, x < y)
+    for row in tl.static_range(7):
+        tl.store(out_ptr + row * SIZE + i, results[row])
+
+
+@pytest.mark.parametrize("dtype", NARROW[:2], ids=str)
+@quick
+@given(floats(), floats(min_value=-100, max_value=100))
+def test_sixteen_bit_arithmetic(dtype, x, y):
+    x, y, out = x.to(dtype), y.to(dtype), torch.empty(7, 32)
+    arithmetic[(1,)](x, y, out)
+
+    expected = [x + y, x - y, x * y, x.float() / y.float(), x.fmax(y), x * 1.5, x < y]
+    assert_equal(out, torch.stack([row.float() for row in expected]))
+
+
+@triton.jit
+def dot(a_ptr, b_ptr, out_ptr):
+    i = tl.arange(0, SIZE)[:, None] * SIZE + tl.arange(0, SIZE)[None, :]
+    tl.store(out_ptr + i, tl.dot(tl.load(a_ptr + i), tl.load(b_ptr + i)))
+
+
+@pytest.mark.parametrize("dtype", NARROW, ids=str)
+@quick
+@given(seeds)
+def test_dot_accumulates_in_float32(dtype, seed):
+    a, b = (integers(seed, 2, 32, 32, low=-200, high=200) / 4).to(dtype)
+    out = torch.empty(32, 32)
+    dot[(1,)](a, b, out)
+
+    assert_equal(out, a.double() @ b.double())
+
+
+@triton.jit
+def scaled_dot(a_ptr, b_ptr, scales_ptr, out_ptr):
+    i = tl.arange(0, SIZE)[:, None]
+    a = tl.load(a_ptr + i * 16 + tl.arange(0, 16)[None, :])
+    b = tl.load(b_ptr + i * SIZE + i.T)
+    scales = tl.load(scales_ptr + i)
+    tl.store(out_ptr + i * SIZE + i.T, tl.dot_scaled(a, scales, "e2m1", b, scales, "e4m3"))
+
+
+@quick
+@given(seeds)
+def test_scaled_dot_unpacks_and_scales(seed):
+    codes, b, powers = integers(seed, 32, 32, low=0, high=16), integers(seed + 1, 32, 32), integers(seed, 32)
+    packed = (codes[:, 0::2] | codes[:, 1::2] << 4).byte()
+    out = torch.empty(32, 32)
+    scaled_dot[(1,)](packed, b.to(torch.float8_e4m3fn), (powers + 127).byte(), out)
+
+    a = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])[codes % 8] * (1 - codes // 8 * 2)
+    assert_equal(out, a @ b.float() * 2.0 ** (powers[:, None] + powers))
+
+
+@triton.jit
+def call(x_ptr, out_ptr, NAME: tl.constexpr):
+    i = tl.arange(0, SIZE)
+    tl.store(out_ptr + i, getattr(libdevice, NAME)(tl.load(x_ptr + i)))
+
+
+FUNCTIONS = "tanh exp expm1 log1p log2 rsqrt sin atan asinh erf erfc erfinv lgamma floor trunc isnan"
+
+
+@pytest.mark.parametrize("name", FUNCTIONS.split())
+@settings(quick, max_examples=5)
+@given(floats(min_value=-20, max_value=20))
+def test_libdevice_is_within_one_step(name, x):
+    out = torch.empty(32)
+    call[(1,)](x, out, name)
+
+    expected = getattr(torch, name)(x.double()).float()
+    torch.testing.assert_close(out, expected, rtol=2**-23, atol=2**-149, equal_nan=True)
+
+
+@triton.jit
+def larger(a, b):
+    return tl.maximum(a, b)
+
+
+@triton.jit
+def reduce_and_scan(x_ptr, out_ptr):
+    i = tl.arange(0, SIZE)
+    x = tl.load(x_ptr + i)
+    results = (x.sum(), x.min(), x.argmax(0), x.cumsum(0, reverse=True), x.associative_scan(0, larger))
+    for row in tl.static_range(5):
+        tl.store(out_ptr + row * SIZE + i, results[row])
+
+
+@pytest.mark.parametrize("dtype", [*NARROW[:2], torch.float32, torch.int8], ids=str)
+@quick
+@given(seeds)
+def test_reductions_and_scans(dtype, seed):
+    x, out = integers(seed, 32), torch.empty(5, 32)
+    reduce_and_scan[(1,)](x.to(dtype), out)
+
+    expected = [x.sum(), x.min(), x.argmax(), x.flip(0).cumsum(0).flip(0), x.cummax(0).values]
+    assert_equal(out, torch.stack([row.expand(32) for row in expected]))
+
+
+@triton.jit
+def scatter_add(x_ptr, bins_ptr, out_ptr):
+    i = tl.arange(0, SIZE)
+    # A split gives a strided block, and the mask is a broadcast one.
+    _, x = tl.split(tl.join(tl.load(x_ptr + SIZE - 1 - i), tl.load(x_ptr + i)))
+    tl.atomic_add(out_ptr + tl.load(bins_ptr + i), x, mask=tl.arange(0, 1) == 0)
+
+
+@pytest.mark.parametrize("dtype", [*NARROW[:2], torch.float32, torch.int32], ids=str)
+@quick
+@given(seeds)
+def test_atomics_on_shared_addresses(dtype, seed):
+    x, bins, out = integers(seed, 32), integers(seed + 1, 32, low=0, high=4), torch.zeros(4, dtype=dtype)
+    scatter_add[(1,)](x.to(dtype), bins, out)
+
+    assert_equal(out, torch.zeros(4).index_add(0, bins, x.float()))
+
+
+@triton.jit
+def integer_operations(x_ptr, out_ptr):
+    i = tl.arange(0, SIZE)
+    x = tl.load(x_ptr + i)
+    results = [tl.umulhi(x, i), (x > 0) + (x > 9), tl.histogram(x, SIZE)]
+    results = results + (x // 3,)  # noqa: RUF005
+    for row in tl.static_range(4):
+        tl.store(out_ptr + row * SIZE + i, results[row])
+
+
+@quick
+@given(seeds)
+def test_integer_operations(seed):
+    x, out = integers(seed, 32, low=-8, high=34), torch.empty(4, 32)
+    integer_operations[(1,)](x.int(), out)
+
+    i = torch.arange(32)
+    expected = [(x % 2**32 * i) >> 32, (x > 0) ^ (x > 9), (x == i[:, None]).sum(1), (x / 3).trunc()]
+    assert_equal(out, torch.stack([row.float() for row in expected]))
+
+
+@triton.jit
+def count_up(out_ptr, n, STEP: tl.constexpr):
+    count = 0
+    while tl.condition(count < n, disable_licm=True):
+        if isinstance(STEP, tl.constexpr):
+            count += STEP.value
+        else:
+            count += n
+    tl.store(out_ptr, count)
+
+
+@pytest.mark.timeout(20)
+def test_a_loop_with_a_hinted_condition_ends():
+    out = torch.zeros(1)
+    count_up[(1,)](out, 10, 4)
+
+    assert out.item() == 12
