@@ -1,0 +1,44 @@
+"""A violation names its rule and its line. Lines count in conftest.py."""
+
+import pytest
+
+START, LAUNCH = "n = x.numel()", "(x, y, out, n, 32)"
+TWICE = {LAUNCH: f"{LAUNCH}\n    add[(1,)]{LAUNCH}"}
+SCRATCH = {START: f"{START}; x = x.clone()"}
+DRIFTING = {
+    "n, BLOCK:": "n, drift, BLOCK:",
+    "helper(total)": "total + drift",
+    START: f"{START}; solve.calls = getattr(solve, 'calls', 0) + 1",
+    LAUNCH: "(x, y, out, n, solve.calls * 1e-6, 32)",
+}
+
+BROKEN = {
+    "too few launches": ({}, {"min_launches": 2}, "min_launches", 18),
+    "too many launches": (TWICE, {"max_launches": 1}, "max_launches", 19),
+    "no scratch": ({}, {"min_scratch_bytes": "4 * M * N"}, "min_scratch_bytes", 18),
+    "too much scratch": (SCRATCH, {"max_scratch_bytes": "0"}, "max_scratch_bytes", 18),
+    "arithmetic": ({START: f"{START}; x = x * 1"}, {}, "torch", 17),
+    "fill": ({START: f"{START}; out.zero_()"}, {"torch": ("copy", "convert")}, "torch", 17),
+    "copy": (SCRATCH, {"torch": ("fill", "convert")}, "torch", 17),
+    "convert": ({START: f"{START}; x = x.double()"}, {"torch": ("fill", "copy")}, "torch", 17),
+    "item": ({START: f"{START}; x[0, 0].item()"}, {}, "host_read", 17),
+    "tolist": ({START: f"{START}; x.tolist()"}, {}, "host_read", 17),
+    "drift": (DRIFTING, {"deterministic": True}, "deterministic", None),
+}
+
+
+@pytest.mark.parametrize(("edits", "rules", "rule", "line"), BROKEN.values(), ids=BROKEN)
+def test_a_broken_rule_is_named(grade, edits, rules, rule, line):
+    result = grade(edits, **rules)
+
+    assert result.verdict == "rule_violation", result.failure
+    assert (result.failure.rule, result.failure.line) == (rule, line)
+
+
+def test_a_solution_at_every_limit_is_accepted(grade):
+    scratch = {"min_scratch_bytes": "4 * M * N", "max_scratch_bytes": "4 * M * N"}
+    result = grade(
+        TWICE | SCRATCH, min_launches=2, max_launches=2, deterministic=True, torch=("copy",), **scratch
+    )
+
+    assert result.verdict == "accepted", result.failure

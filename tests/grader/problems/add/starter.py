@@ -1,0 +1,2 @@
+def solve(x, y, rows, out):
+    pass
