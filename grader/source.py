@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import re
 import tokenize
+from contextlib import suppress
 
 MAX_SOURCE_BYTES = 256 * 1024
 
@@ -12,6 +14,19 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+
+# Code copied from a web page has no-break spaces, which Python allows only in comments and strings.
+# A string's closing quote is optional, so that no text is scanned twice.
+_PROSE_OR_NO_BREAK_SPACE = re.compile(
+    r"""
+      \#[^\n]*
+    | (?P<long>\"{3}|'{3}) (?:\\.|(?!(?P=long)).)*+ (?P=long)?
+    | (?P<short>["']) (?:\\.|(?!(?P=short))[^\n])*+ (?P=short)?
+    | (?P<space>[\u00a0\u202f])
+    """,
+    re.VERBOSE | re.DOTALL,
 )
 
 
@@ -25,7 +40,7 @@ class SourceTooLargeError(SourceError):
 
 
 def clean_source(text: str) -> str:
-    """Return the text with Unix line ends and no byte-order mark, or raise `SourceError`."""
+    """Return the text with Unix line ends, plain spaces and no byte-order mark, or raise `SourceError`."""
     text = plain_text(text)
 
     try:
@@ -39,7 +54,7 @@ def clean_source(text: str) -> str:
         raise SourceError("The source holds a NUL character, so it is not a text file.")
     if not text.strip():
         raise SourceError("The source is empty.")
-    return text
+    return _PROSE_OR_NO_BREAK_SPACE.sub(lambda match: " " if match["space"] else match.group(), text)
 
 
 def plain_text(text: str) -> str:
@@ -53,8 +68,12 @@ def decode_text(data: bytes) -> str:
         if data.startswith(mark):
             return plain_text(data.decode(encoding, errors="replace"))
 
-    try:
+    # A comment such as "# Run-length encoding: blocks" looks like a coding line, and names no encoding.
+    with suppress(SyntaxError, UnicodeError, LookupError):
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         return plain_text(data.decode(encoding))
-    except (SyntaxError, UnicodeError, LookupError):
+
+    try:
+        return plain_text(data.decode())
+    except UnicodeError:
         return plain_text(data.decode("cp1252", errors="replace"))

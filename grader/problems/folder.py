@@ -90,10 +90,20 @@ def _parse_spec(folder: Path, text: str) -> Spec:
     try:
         return Spec.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise ProblemError(folder, [f"problem.toml: {error}"]) from error
+        raise ProblemError(folder, [f"problem.toml: {error}{_quoted_line(error, text)}"]) from error
     except ValidationError as error:
         faults = []
         for fault in error.errors():
             key = ".".join(map(str, fault["loc"]))
             faults.append(": ".join(filter(None, ["problem.toml", key, fault["msg"]])))
         raise ProblemError(folder, faults) from error
+
+
+def _quoted_line(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """The line at fault, with its invisible characters spelled out."""
+    place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+    if place is None:
+        return ""
+
+    line = text.split("\n")[int(place[1]) - 1]
+    return f": {line[:120]!r}"

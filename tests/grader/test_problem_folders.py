@@ -1,0 +1,120 @@
+import shutil
+
+import pytest
+
+from grader.problems import BUILT_IN_PROBLEMS, Catalog, ProblemError, load_problem
+
+ORIGINAL = load_problem(BUILT_IN_PROBLEMS / "sdpa-three-stage")
+FILES = ("problem.toml", "statement.md", "starter.py", "reference.py")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(ORIGINAL.folder, tmp_path / "my-problem")
+
+
+def replace(file, old, new):
+    text = file.read_text(encoding="utf-8")
+    assert old in text
+    file.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+def faults_of(folder):
+    with pytest.raises(ProblemError) as caught:
+        load_problem(folder)
+    return caught.value.faults
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_folder_saved_on_windows_is_the_same_problem(folder, encoding):
+    for name in FILES:
+        text = (folder / name).read_text(encoding="utf-8")
+        (folder / name).write_text(text, encoding=encoding, newline="\r\n")
+
+    problem = load_problem(folder)
+
+    assert (problem.spec, problem.version) == (ORIGINAL.spec, ORIGINAL.version)
+    assert (problem.statement, problem.starter) == (ORIGINAL.statement, ORIGINAL.starter)
+
+
+def test_a_first_comment_about_encodings_does_not_garble_the_text(folder):
+    replace(folder / "problem.toml", "format = 1", "# Positional encoding: none\nformat = 1")
+
+    assert "1/√2" in load_problem(folder).spec.examples[0].note
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("format = 1", "```toml\nformat = 1", "(at line 1, column 1): '```toml'"),
+        ("format = 1", "format =\u00a01", r"(at line 1, column 9): 'format =\xa01'"),
+        ("[[7.5, 7.5]] }", "[[7.5, 7.5]", "at end of document"),
+        ("format = 1", "format = 2", "format: Input should be 1"),
+        ("title = ", "# title = ", "title: Field required"),
+        ("order = ", "oder = ", "oder: Extra inputs are not permitted"),
+        ('"medium"', '"Medium"', "difficulty: Input should be 'easy', 'medium', 'hard' or 'expert'"),
+        ('name = "K"', 'name = "Q"', "two arguments have the same name"),
+        ('role = "out"', 'role = "in"', 'no argument has the role "out" or "inout"'),
+        ('role = "out"', 'role = "out", index = true', "out is an index"),
+        ('"out", shape = ["M", "D"]', '"out", shape = ["M", "E"]', "E in 'E' is not a size of any input"),
+        ("float32 = {", "float16 = {", "out needs [tolerance.float32]"),
+        ("atol = 1e-2", "atol = -1e-2", "tolerance.float32.atol"),
+        ('"2 * M * N"', '"M ** N"', "may hold only sizes, integers and + - * //"),
+    ],
+)
+def test_a_fault_in_the_spec_is_named(folder, old, new, fault):
+    replace(folder / "problem.toml", old, new)
+
+    (found,) = faults_of(folder)
+
+    assert found.startswith("problem.toml: ")
+    assert fault in found
+
+
+def test_every_missing_file_is_listed_at_once(folder):
+    (folder / "starter.py").unlink()
+    (folder / "reference.py").unlink()
+
+    assert [fault.partition(":")[0] for fault in faults_of(folder)] == ["starter.py", "reference.py"]
+
+
+@pytest.mark.parametrize("name", ["My-Problem", "my_problem", "my-problem (1)", "my--problem"])
+def test_the_name_of_a_folder_must_be_a_slug(folder, name):
+    (fault,) = faults_of(folder.rename(folder.with_name(name)))
+
+    assert "the folder's name" in fault
+
+
+def test_loading_runs_none_of_the_python(folder):
+    (folder / "reference.py").write_text("raise SystemExit\n")
+
+    assert load_problem(folder).reference_source == "raise SystemExit\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "is_graded"),
+    [
+        ("problem.toml", "atol = 1e-2", "atol = 1e-3", True),
+        ("problem.toml", "min_launches = 3", "min_launches = 2", True),
+        ("reference.py", "N=7, D=8)", "N=9, D=8)", True),
+        ("problem.toml", "Attention in three stages", "Attention", False),
+        ("problem.toml", "One query and two keys.", "Two keys.", False),
+        ("statement.md", "Attention", "Self-attention", False),
+    ],
+)
+def test_the_version_changes_only_with_what_is_graded(folder, name, old, new, is_graded):
+    replace(folder / name, old, new)
+
+    assert (load_problem(folder).version != ORIGINAL.version) == is_graded
+
+
+def test_a_broken_or_repeated_folder_leaves_the_others_working(folder):
+    shutil.copytree(folder, folder.with_name(ORIGINAL.slug))
+    broken = shutil.copytree(folder, folder.with_name("broken"))
+    (broken / "problem.toml").write_text("")
+
+    catalog = Catalog([folder.parent])
+
+    assert [error.folder.name for error in catalog.broken] == ["broken", ORIGINAL.slug]
+    assert catalog.get("my-problem").folder == folder
+    assert catalog.get(ORIGINAL.slug).folder == ORIGINAL.folder
