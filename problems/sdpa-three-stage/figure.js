@@ -183,7 +183,7 @@ function drawBar(method, longest) {
   });
 
   const label = make("p", {}, make("span", {}, method.name), " ", make("strong", {}, asBytes(method.total)));
-  return make("div", { class: "bar" }, label, make("svg", { "aria-hidden": "true" }, ...parts));
+  return make("div", { class: "method" }, label, make("svg", { "aria-hidden": "true" }, ...parts));
 }
 
 function describeTraffic(sizes) {
@@ -204,7 +204,7 @@ function describeTraffic(sizes) {
     drawBar(staged, staged.total),
     drawBar(fused, staged.total),
     make("table", {}, make("thead", {}, make("tr", {}, ...headings)), make("tbody", {}, ...rows)),
-    make("p", { class: "verdict" }, verdict),
+    make("p", { class: "ratio" }, verdict),
     make(
       "p",
       { class: "formulas" },
@@ -241,7 +241,7 @@ export function mount(element) {
   const scrubber = make("input", { type: "range", min: 0, "aria-label": "Step" });
   const diagram = make("svg", { class: "diagram", viewBox: "0 0 300 334", role: "img" });
   const lesson = make("p", { class: "lesson" });
-  const account = make("div", { class: "account", role: "status" });
+  const account = make("div", { class: "step-account", role: "status" });
   const totals = make("div", { class: "totals" });
   const settings = make("div", { class: "settings" }, length.node, tile.node);
 
@@ -292,7 +292,7 @@ export function mount(element) {
   settings.addEventListener("input", resize);
   resize();
 
-  const kernels = make("div", { class: "kernels", role: "group", "aria-label": "Kernel" }, ...tabs);
+  const kernels = make("div", { class: "kernel-choice", role: "group", "aria-label": "Kernel" }, ...tabs);
   const stepper = make("div", { class: "stepper" }, back, scrubber, next);
   const story = make("div", { class: "story" }, stepper, lesson, account);
   const scene = make("div", { class: "scene" }, diagram, story);

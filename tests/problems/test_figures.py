@@ -103,8 +103,8 @@ def test_the_first_view_agrees_with_the_statement(page):
         *("2.63 MiB", "1.75 MiB"),
         *("4 MiB", "0"),
     ]
-    assert page.locator(".bar strong").all_inner_texts() == ["7.13 MiB", "2.25 MiB"]
-    assert "or 9 times if the cache" in page.locator(".verdict").inner_text()
+    assert page.locator(".method strong").all_inner_texts() == ["7.13 MiB", "2.25 MiB"]
+    assert "or 9 times if the cache" in page.locator(".ratio").inner_text()
 
 
 @pytest.mark.parametrize(("N", "tile"), [(64, 128), (100, 32)])
@@ -130,7 +130,7 @@ def test_the_totals_are_the_sums_of_the_tiles_of_every_step(page, N, tile):
             height, width, *_ = [int(end) - int(start) for start, end in ranges] + [64]
             kibibytes[kernel == "FlashAttention"] += 4 * height * width / 1024
 
-    assert page.locator(".bar strong").all_inner_texts() == [
+    assert page.locator(".method strong").all_inner_texts() == [
         f"{round(total, 2):g} KiB" for total in kibibytes
     ]
     assert account(page).startswith("Program 1 of")
