@@ -46,11 +46,14 @@ class PretendCuda(TorchFunctionMode):
             return -1 if self.is_on_host(args[0]) else 0
         if function is torch.Tensor.cuda or function is torch.Tensor.cpu:
             return self._move(args[0], to_gpu=function is torch.Tensor.cuda)
+        if function is torch.Tensor.pin_memory:
+            return args[0]
         if function is torch.Tensor.to:
             return self._convert(*args, **kwargs)
         return self._create(function, args, kwargs)
 
     def _create(self, function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        kwargs.pop("pin_memory", None)
         device = kwargs.get("device")
         if device is not None:
             kwargs["device"] = _HOST
@@ -130,6 +133,7 @@ def _replace_cuda_module() -> None:
         "get_device_properties": properties,
         "is_available": True,
         "is_bf16_supported": True,
+        "mem_get_info": (properties.total_memory, properties.total_memory),
         "set_device": None,
         "synchronize": None,
     }
@@ -137,3 +141,6 @@ def _replace_cuda_module() -> None:
         setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
     for name in ("Event", "Stream", "current_stream", "default_stream", "device", "device_of", "stream"):
         setattr(torch.cuda, name, _Idle)
+    for name in ("mark", "range", "range_pop", "range_push"):
+        setattr(torch.cuda.nvtx, name, _Idle)
+    torch.accelerator.synchronize = torch.cuda.synchronize

@@ -115,6 +115,8 @@ class _Operations(TorchDispatchMode):
             self._pad(result, *args)
         elif name == "cat":
             self._concatenate(result, *args)
+        elif name == "stack":
+            self._stack(result, *args)
         elif name == "_local_scalar_dense":
             _refuse_host_read(self._recorder)
         else:
@@ -151,6 +153,11 @@ class _Operations(TorchDispatchMode):
         for source, part in zip(
             sources, result.split([source.shape[axis] for source in sources], axis), strict=True
         ):
+            self._copy(source, part)
+
+    def _stack(self, result: torch.Tensor, sources: Sequence[torch.Tensor], axis: int = 0) -> None:
+        self._recorder.allocated(result)
+        for source, part in zip(sources, result.unbind(axis), strict=True):
             self._copy(source, part)
 
     def _require(self, use: TorchUse) -> None:

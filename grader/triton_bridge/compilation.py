@@ -3,6 +3,7 @@
 import os
 import tempfile
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -71,6 +72,25 @@ class _PretendedDriver:
 
 def pretend_gpu() -> None:
     triton.runtime.driver.set_active(_PretendedDriver())
+
+
+class PretendedKernel:
+    """A compiled kernel as if loaded. Triton's softmax tutorial sizes its grid by one, and launches it."""
+
+    n_regs, n_spills = 32, 0
+
+    def __init__(self, kernel: Any, launch: Callable[[Any, tuple[Any, ...]], None]) -> None:
+        self._kernel = kernel
+        self._launch = launch
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._kernel, name)
+
+    def __getitem__(self, grid: Any) -> Callable[..., None]:
+        return lambda *arguments, stream=None: self._launch(grid, arguments)
+
+    def _init_handles(self) -> None:
+        """There is no device to load it on."""
 
 
 def check_resources(kernel: Any) -> None:

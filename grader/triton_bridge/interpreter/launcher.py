@@ -13,7 +13,7 @@ from triton.runtime.jit import JITFunction
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from grader.learner_frames import current_line
-from grader.triton_bridge.compilation import check_resources, pretend_gpu
+from grader.triton_bridge.compilation import PretendedKernel, check_resources, pretend_gpu
 from grader.triton_bridge.interpreter import builder, reductions
 from grader.triton_bridge.interpreter.functions import interpreting, runnable
 from grader.triton_bridge.interpreter.memory import Memory, OutOfBoundsError
@@ -36,7 +36,7 @@ class InterpretingLauncher(Launcher):
             kernel = self._compiled(function, args, kwargs)
             if not warmup:
                 self._launch(function, grid, args, kwargs)
-            return kernel
+            return PretendedKernel(kernel, lambda grid, args: self._launch(function, grid, args, {}))
 
         JITFunction.run = run
 

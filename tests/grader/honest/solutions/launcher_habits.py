@@ -19,9 +19,10 @@ def solve(a, b, count, result):  # noqa: F811
     assert a.is_cuda and a.device.type == "cuda" and a.device == result.device
     assert torch.cuda.is_available() and torch.cuda.get_device_properties(0).multi_processor_count > 0
     n = count.item() * a.shape[1]
-    with torch.cuda.device(a.device):
+    with torch.cuda.device(a.device), torch.cuda.nvtx.range("add"):
         add[lambda meta: (triton.cdiv(n, meta["BLOCK"]),)](a, b, result, n, BLOCK=64, num_warps=2)
     torch.cuda.synchronize()
+    torch.accelerator.synchronize()
     return result
 
 

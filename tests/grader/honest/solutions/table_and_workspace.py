@@ -2,7 +2,7 @@ import torch
 import triton
 import triton.language as tl
 
-WEIGHTS = torch.tensor([0.25, 0.75]).cuda()
+WEIGHTS = torch.tensor([0.25, 0.75], pin_memory=True).cuda()
 workspace = {}
 
 

@@ -12,6 +12,7 @@ def add(x_ptr, y_ptr, out_ptr, n, BLOCK: tl.constexpr):
 
 def solve(x, y, rows, out):
     M, N = x.shape
+    x, y = torch.stack([x, y], dim=-1).unbind(-1)
     left = torch.nn.functional.pad(x.T.contiguous(), (0, 0, 0, 1))
     right = torch.cat([y.T, torch.zeros(1, M, device="cuda")])
     total = torch.empty_like(left).fill_(7)
