@@ -1,9 +1,11 @@
 """Each user's best time, for one version of a problem on one model of GPU."""
 
+import math
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import groupby
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -14,6 +16,7 @@ from store.models import BestTimeRow, SubmissionRow, UserRow
 
 class Entry(Frozen):
     rank: int
+    tied: bool
     user: str
     median_us: float
     spread_us: float
@@ -52,31 +55,47 @@ def consider(session: Session, submission: SubmissionRow, result: Result) -> Non
     )
 
 
-def boards(session: Session, problem: str, problem_version: str, limit: int) -> tuple[Board, ...]:
-    """The `limit` fastest users on each GPU. Of two equal times, the earlier one ranks first."""
-    order = (BestTimeRow.median_us, BestTimeRow.submission_number)
-    rank = func.row_number().over(partition_by=BestTimeRow.gpu, order_by=order)
-    ranked = (
-        select(BestTimeRow, UserRow.name, rank.label("rank"))
+def boards(
+    session: Session, problem: str, problem_version: str, limit: int | None = None
+) -> tuple[Board, ...]:
+    """The `limit` fastest users on each GPU. Of two equal times, the earlier one is listed first."""
+    rows = session.execute(
+        select(BestTimeRow, UserRow.name)
         .join(UserRow)
         .where(BestTimeRow.problem == problem, BestTimeRow.problem_version == problem_version)
-        .subquery()
+        .order_by(BestTimeRow.gpu, BestTimeRow.median_us, BestTimeRow.submission_number)
     )
-    rows = session.execute(select(ranked).where(ranked.c.rank <= limit).order_by(ranked.c.gpu, ranked.c.rank))
-
     return tuple(
-        Board(
-            gpu=gpu,
-            entries=tuple(
-                Entry(
-                    rank=row.rank,
-                    user=row.name,
-                    median_us=row.median_us,
-                    spread_us=row.spread_us,
-                    submitted_at=row.submitted_at,
-                )
-                for row in group
-            ),
-        )
-        for gpu, group in groupby(rows, key=lambda row: row.gpu)
+        Board(gpu=gpu, entries=_ranked((time, name) for time, name in group)[:limit])
+        for gpu, group in groupby(rows, key=lambda row: row[0].gpu)
     )
+
+
+def _ranked(fastest_first: Iterable[tuple[BestTimeRow, str]]) -> tuple[Entry, ...]:
+    """A time shares the rank of a faster one if it lies within that one's spread.
+
+    Only the spread of the fastest in a tie counts, so ties do not chain and a noisy kernel gains nothing.
+    """
+    ties: list[list[tuple[BestTimeRow, str]]] = []
+    reach = -math.inf
+    for time, name in fastest_first:
+        if time.median_us > reach:
+            reach = time.median_us + time.spread_us
+            ties.append([])
+        ties[-1].append((time, name))
+
+    entries: list[Entry] = []
+    for tie in ties:
+        rank = len(entries) + 1
+        entries += (
+            Entry(
+                rank=rank,
+                tied=len(tie) > 1,
+                user=name,
+                median_us=time.median_us,
+                spread_us=time.spread_us,
+                submitted_at=time.submitted_at,
+            )
+            for time, name in tie
+        )
+    return tuple(entries)

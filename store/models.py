@@ -4,7 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, ClassVar
 
-from sqlalchemy import ForeignKey, Index, MetaData, String, Text
+from pydantic import JsonValue
+from sqlalchemy import JSON, ForeignKey, Index, MetaData, String, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from grader.results import CaseResult, Device, Mode, Result, Verdict
@@ -21,6 +22,11 @@ class Status(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_final(self) -> bool:
+        return self in (Status.FINISHED, Status.CANCELLED)
 
 
 class Base(DeclarativeBase):
@@ -74,6 +80,16 @@ class ApiTokenRow(Base):
     secret_hash: Mapped[str] = mapped_column(String(64), unique=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
+    label: Mapped[str] = mapped_column(server_default="")
+
+
+class OptionsRow(Base):
+    """What admins can change while the server runs. The table has one row."""
+
+    __tablename__ = "options"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    registration_open: Mapped[bool]
 
 
 class SetupLinkRow(Base):
@@ -114,10 +130,15 @@ class SubmissionRow(Base):
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
     verdict: Mapped[Verdict | None]
+    gpu: Mapped[str | None]
+    median_us: Mapped[float | None]
+    """Copied from the result, like the verdict and the GPU, so that a list need not read the results."""
 
     # The large values come last, so that SQLite reaches the others without reading past them.
     result: Mapped[Result | None]
     source: Mapped[str] = mapped_column(deferred=True)
+    inputs: Mapped[dict[str, JsonValue] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    """The learner's own inputs, which take the place of the examples."""
 
 
 class ProgressRow(Base):

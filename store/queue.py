@@ -1,4 +1,4 @@
-"""The queue: queued -> running, under a lease -> finished.
+"""The queue: queued -> running, under a lease -> finished, or else queued -> cancelled.
 
 Each step is one conditional UPDATE, so the database settles every race. A lease is a random token made for
 one attempt. A worker's writes name it, so they do nothing once the submission has passed to another worker.
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from pydantic import JsonValue
 from sqlalchemy import ColumnElement, Update, delete, exists, select, update
 from sqlalchemy.orm import Session, aliased
 
@@ -38,6 +39,7 @@ class Job:
     mode: Mode
     source: str = field(repr=False)
     seed: str = field(repr=False)
+    inputs: dict[str, JsonValue] | None = field(repr=False)
 
 
 def claim(session: Session, worker: str, lease_for: timedelta = LEASE) -> Job | None:
@@ -61,9 +63,15 @@ def claim(session: Session, worker: str, lease_for: timedelta = LEASE) -> Job | 
     )
 
     row = session.scalar(claimed.returning(SubmissionRow))
-    return (
-        None if row is None else Job(row.id, lease, row.attempts, row.problem, row.mode, row.source, row.seed)
-    )
+    if row is None:
+        return None
+    return Job(row.id, lease, row.attempts, row.problem, row.mode, row.source, row.seed, row.inputs)
+
+
+def cancel(session: Session, submission_id: str) -> bool:
+    """False if it is no longer waiting."""
+    waiting = (SubmissionRow.id == submission_id) & (SubmissionRow.status == Status.QUEUED)
+    return bool(_end_attempts(session, waiting, status=Status.CANCELLED, finished_at=now()))
 
 
 def renew(session: Session, job: Job) -> bool:
@@ -117,7 +125,14 @@ def _change(which: ColumnElement[bool]) -> Update:
 
 
 def _finished_with(result: Result) -> dict[str, Any]:
-    return {"status": Status.FINISHED, "finished_at": now(), "verdict": result.verdict, "result": result}
+    return {
+        "status": Status.FINISHED,
+        "finished_at": now(),
+        "verdict": result.verdict,
+        "gpu": result.timing.gpu if result.timing else None,
+        "median_us": result.timing.median_us if result.timing else None,
+        "result": result,
+    }
 
 
 def _end_attempts(session: Session, which: ColumnElement[bool], **values: Any) -> list[SubmissionRow]:

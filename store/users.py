@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -22,6 +22,18 @@ class User:
     name: str
     role: Role
 
+    @property
+    def is_staff(self) -> bool:
+        """Instructors and admins can read every submission."""
+        return self.role != Role.LEARNER
+
+
+@dataclass(frozen=True)
+class ApiToken:
+    id: int
+    label: str
+    created_at: datetime
+
 
 def add(session: Session, name: str, role: Role, password_hash: str | None) -> User:
     row = UserRow(name=name, folded_name=_fold(name), role=role, password_hash=password_hash)
@@ -35,6 +47,26 @@ def add(session: Session, name: str, role: Role, password_hash: str | None) -> U
 
 def find(session: Session, name: str) -> User | None:
     return _user(session.scalar(select(UserRow).where(UserRow.folded_name == _fold(name))))
+
+
+def get(session: Session, user_id: int) -> User | None:
+    return _user(session.get(UserRow, user_id))
+
+
+def search(session: Session, part_of_name: str, limit: int) -> list[User]:
+    matching = select(UserRow).where(UserRow.folded_name.contains(_fold(part_of_name), autoescape=True))
+    rows = session.scalars(matching.order_by(UserRow.folded_name).limit(limit))
+    return [User(row.id, row.name, row.role) for row in rows]
+
+
+def set_role(session: Session, user: User, role: Role) -> None:
+    session.execute(update(UserRow).where(UserRow.id == user.id).values(role=role))
+
+
+def set_password_hash(session: Session, user: User, password_hash: str) -> None:
+    """Also signs the user out of every browser."""
+    session.execute(update(UserRow).where(UserRow.id == user.id).values(password_hash=password_hash))
+    session.execute(delete(SignInRow).where(SignInRow.user_id == user.id))
 
 
 def password_hash(session: Session, user: User) -> str | None:
@@ -59,8 +91,26 @@ def find_by_sign_in(session: Session, secret_hash: str) -> User | None:
     return _user(session.scalar(signed_in.where(SignInRow.secret_hash == secret_hash)))
 
 
-def add_api_token(session: Session, user: User, secret_hash: str) -> None:
-    session.add(ApiTokenRow(secret_hash=secret_hash, user_id=user.id))
+def add_api_token(session: Session, user: User, secret_hash: str, label: str) -> None:
+    session.add(ApiTokenRow(secret_hash=secret_hash, user_id=user.id, label=label))
+
+
+def api_tokens(session: Session, user: User) -> list[ApiToken]:
+    """The newest first."""
+    rows = session.scalars(
+        select(ApiTokenRow).where(ApiTokenRow.user_id == user.id).order_by(-ApiTokenRow.id)
+    )
+    return [ApiToken(row.id, row.label, row.created_at) for row in rows]
+
+
+def remove_api_token(session: Session, user: User, token_id: int) -> bool:
+    """False if the user has no such token."""
+    removed = delete(ApiTokenRow).where(ApiTokenRow.user_id == user.id, ApiTokenRow.id == token_id)
+    return session.scalar(removed.returning(ApiTokenRow.id)) is not None
+
+
+def remove_api_tokens(session: Session, user: User) -> None:
+    session.execute(delete(ApiTokenRow).where(ApiTokenRow.user_id == user.id))
 
 
 def find_by_api_token(session: Session, secret_hash: str) -> User | None:

@@ -32,7 +32,9 @@ def grade(job: Job, grader: Grader, catalog: Catalog, database: Database) -> Non
         result = Result(verdict=Verdict.INTERNAL_ERROR, summary=summary, device=grader.device)
     else:
         version = problem.version
-        result = grader.grade(problem, job.source, mode=job.mode, seed=job.seed, on_case=record_case)
+        result = grader.grade(
+            problem, job.source, mode=job.mode, seed=job.seed, on_case=record_case, inputs=job.inputs
+        )
 
     with database.transaction() as session:
         stored = queue.finish(session, job, result, version)

@@ -1,0 +1,103 @@
+"""Lists of past submissions, and what they add up to. No query here reads a source or a result."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from grader.results import Mode, Verdict
+from store.models import Status, SubmissionRow, UserRow
+from store.submissions import Submission
+from store.users import User
+
+
+class Progress(StrEnum):
+    UNTRIED = "untried"
+    TRIED = "tried"
+    SOLVED = "solved"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: str
+    author: str
+    problem: str
+    status: Status
+    verdict: Verdict | None
+    gpu: str | None
+    median_us: float | None
+    created_at: datetime
+
+
+_IS_SUBMIT = SubmissionRow.mode == Mode.SUBMIT
+
+
+def progress(session: Session, user: User) -> dict[str, Progress]:
+    """For each problem that the user has submitted to. Runs and failures of the platform do not count."""
+    outcomes = session.execute(
+        select(SubmissionRow.problem, SubmissionRow.verdict)
+        .where(SubmissionRow.user_id == user.id, _IS_SUBMIT, SubmissionRow.verdict != Verdict.INTERNAL_ERROR)
+        .distinct()
+    ).all()
+
+    tried = {problem: Progress.TRIED for problem, _ in outcomes}
+    return tried | {problem: Progress.SOLVED for problem, verdict in outcomes if verdict == Verdict.ACCEPTED}
+
+
+def recent(
+    session: Session, author: User | None, limit: int, *, problem: str | None = None, skip: int = 0
+) -> list[Attempt]:
+    """The newest first, without runs. With no author, everyone's."""
+    conditions = [_IS_SUBMIT]
+    if author:
+        conditions.append(SubmissionRow.user_id == author.id)
+    if problem:
+        conditions.append(SubmissionRow.problem == problem)
+    return _newest(session, conditions, limit, skip)
+
+
+def last_accepted(session: Session, author: User, problem: str) -> str | None:
+    return _last_id(session, author, problem, _IS_SUBMIT & (SubmissionRow.verdict == Verdict.ACCEPTED))
+
+
+def last_unfinished(session: Session, author: User, problem: str) -> str | None:
+    return _last_id(session, author, problem, SubmissionRow.status.in_([Status.QUEUED, Status.RUNNING]))
+
+
+def times_up_to(session: Session, submission: Submission, gpu: str, limit: int) -> list[Attempt]:
+    """The author's times that can be compared with this submission's, ending with it."""
+    conditions = [
+        SubmissionRow.user_id == submission.author.id,
+        SubmissionRow.problem == submission.problem,
+        SubmissionRow.problem_version == submission.problem_version,
+        SubmissionRow.gpu == gpu,
+        SubmissionRow.created_at <= submission.created_at,
+    ]
+    return _newest(session, conditions, limit)[::-1]
+
+
+def _last_id(session: Session, author: User, problem: str, condition: ColumnElement[bool]) -> str | None:
+    found = _newest(
+        session, [SubmissionRow.user_id == author.id, SubmissionRow.problem == problem, condition], 1
+    )
+    return found[0].id if found else None
+
+
+def _newest(
+    session: Session, conditions: list[ColumnElement[bool]], limit: int, skip: int = 0
+) -> list[Attempt]:
+    query = select(
+        SubmissionRow.id,
+        UserRow.name,
+        SubmissionRow.problem,
+        SubmissionRow.status,
+        SubmissionRow.verdict,
+        SubmissionRow.gpu,
+        SubmissionRow.median_us,
+        SubmissionRow.created_at,
+    ).join_from(SubmissionRow, UserRow)
+
+    newest_first = query.where(*conditions).order_by(SubmissionRow.number.desc())
+    return [Attempt(*row) for row in session.execute(newest_first.limit(limit).offset(skip))]
