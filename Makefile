@@ -5,12 +5,13 @@ PORT ?= 8000
 
 BIN := $(VENV)/bin
 
-.PHONY: serve test lint gpu-check
+.PHONY: serve test lint vendor gpu-check
 
 serve: $(VENV)/.installed
 	@exec $(BIN)/kernelgrade serve --host $(HOST) --port $(PORT)
 
-test: $(VENV)/.installed-dev
+# The accessibility tests use axe-core from npm, and skip on a machine that has none.
+test: $(VENV)/.installed-dev $(if $(shell command -v npm),node_modules/.installed)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 gpu-check: $(VENV)/.installed-dev
@@ -21,6 +22,13 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+vendor: node_modules/.installed
+	npm run bundle
+
+node_modules/.installed: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("kernelgrade needs Python 3.11 or newer: set PYTHON." if sys.version_info < (3, 11) else 0)'

@@ -19,9 +19,10 @@ from store import users
 from store.columns import now
 from store.database import Database
 from store.models import Role
-from store.users import NameTakenError, User
+from store.users import ApiToken, NameTakenError, User
 
 MAX_NAME_LENGTH = 64
+MAX_LABEL_LENGTH = 64
 MIN_PASSWORD_LENGTH = 8
 MAX_PASSWORD_LENGTH = 256
 SIGN_IN_LIFETIME = timedelta(days=30)
@@ -63,6 +64,26 @@ class Accounts:
             raise AccountError("The name or the password is wrong.")
         return user
 
+    def change_password(self, user: User, current: str, new: str) -> None:
+        """Signs the user out of every browser."""
+        try:
+            self.check_password(user.name, current)
+        except AccountError:
+            raise AccountError("The current password is wrong.") from None
+
+        password_hash = _hash_password(new)
+        with self._database.transaction() as session:
+            users.set_password_hash(session, user, password_hash)
+
+    def reset_password(self, user: User) -> str:
+        """Returns a random password. Whoever had the old one loses their sign-ins and API tokens too."""
+        password = secrets.token_urlsafe(12)
+        password_hash = _hash_password(password)
+        with self._database.transaction() as session:
+            users.set_password_hash(session, user, password_hash)
+            users.remove_api_tokens(session, user)
+        return password
+
     def sign_in(self, user: User) -> str:
         """Returns the secret for the browser's cookie."""
         secret = new_secret()
@@ -78,11 +99,24 @@ class Accounts:
         with self._database.transaction() as session:
             return users.find_by_sign_in(session, _digest(secret))
 
-    def new_api_token(self, user: User) -> str:
+    def new_api_token(self, user: User, label: str = "") -> str:
+        label = label.strip()
+        if len(label) > MAX_LABEL_LENGTH or not label.isprintable():
+            raise AccountError(f"A token's label has up to {MAX_LABEL_LENGTH} printable characters.")
+
         token = f"kg_{new_secret()}"
         with self._database.transaction() as session:
-            users.add_api_token(session, user, _digest(token))
+            users.add_api_token(session, user, _digest(token), label)
         return token
+
+    def api_tokens(self, user: User) -> list[ApiToken]:
+        with self._database.transaction() as session:
+            return users.api_tokens(session, user)
+
+    def revoke_api_token(self, user: User, token_id: int) -> bool:
+        """False if the user has no such token."""
+        with self._database.transaction() as session:
+            return users.remove_api_token(session, user, token_id)
 
     def api_token_user(self, token: str) -> User | None:
         with self._database.transaction() as session:

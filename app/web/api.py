@@ -19,8 +19,10 @@ from app.web.schemas import (
     SubmissionState,
 )
 from app.web.site import ThisSite
+from grader.problems.custom_inputs import parse_inputs
+from grader.results import Mode
 from grader.source import SourceError, SourceTooLargeError, clean_source
-from store import leaderboard, submissions
+from store import leaderboard, queue, submissions
 from store.models import Status
 from store.submissions import Submission
 
@@ -77,6 +79,10 @@ def submit(site: ThisSite, caller: Caller, new: NewSubmission, response: Respons
     except SourceError as error:
         raise HTTPException(413 if isinstance(error, SourceTooLargeError) else 422, str(error)) from None
 
+    if new.inputs is not None and new.mode != Mode.RUN:
+        raise HTTPException(422, 'inputs: Your own inputs need the mode "run".')
+    inputs = None if new.inputs is None else parse_inputs(problem.spec, new.inputs)
+
     with site.database.transaction() as session:
         submission = submissions.add(
             session,
@@ -86,6 +92,7 @@ def submit(site: ThisSite, caller: Caller, new: NewSubmission, response: Respons
             language=new.language,
             mode=new.mode,
             source=source,
+            inputs=inputs,
         )
     site.broker.wake_a_worker()
 
@@ -100,12 +107,27 @@ async def get_submission(
     submission: OwnSubmission,
     wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)] = 0,
 ) -> SubmissionState:
-    """Answers as soon as the submission has finished, or after `wait` seconds."""
+    """Answers as soon as the submission has finished or been cancelled, or after `wait` seconds."""
     deadline = time.monotonic() + wait
-    while submission.status != Status.FINISHED and (left := deadline - time.monotonic()) > 0:
+    while not submission.status.is_final and (left := deadline - time.monotonic()) > 0:
         if not await site.watcher.changed(submission, timeout=left):
             break
         submission = await run_in_threadpool(site.submission, submission.id, caller)
+    return SubmissionState.of(submission)
+
+
+@router.post("/api/v1/submissions/{submission_id}/cancel", responses=_refusals(401, 403, 404, 409, 422))
+def cancel_submission(site: ThisSite, caller: Caller, submission: OwnSubmission) -> SubmissionState:
+    """Take a submission of your own out of the queue."""
+    if submission.author.id != caller.id:
+        raise HTTPException(403, "Only its author can cancel a submission.")
+
+    with site.database.transaction() as session:
+        queue.cancel(session, submission.id)
+
+    submission = site.submission(submission.id, caller)
+    if submission.status != Status.CANCELLED:
+        raise HTTPException(409, "Grading has begun, so this submission can no longer be cancelled.")
     return SubmissionState.of(submission)
 
 
@@ -120,7 +142,7 @@ async def get_submission(
 async def stream_submission(
     site: ThisSite, caller: Caller, submission: OwnSubmission
 ) -> AsyncIterator[ServerSentEvent]:
-    """The submission now and after each change, in events named by its status, until `finished`.
+    """The submission now and after each change, in events named by its status, until a final one.
 
     Each event holds the whole submission, so a client that reconnects has missed nothing.
     """
@@ -128,6 +150,6 @@ async def stream_submission(
         state = SubmissionState.of(submission)
         yield ServerSentEvent(event=submission.status.value, id=str(submission.revision), data=state)
 
-        if submission.status == Status.FINISHED or not await site.watcher.changed(submission):
+        if submission.status.is_final or not await site.watcher.changed(submission):
             return
         submission = await run_in_threadpool(site.submission, submission.id, caller)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fastapi import Depends, FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 
 from app.accounts import Accounts
@@ -10,12 +11,14 @@ from app.web import api
 from app.web.errors import add_error_handlers
 from app.web.identity import refuse_forgery
 from app.web.middleware import BodyLimit, SecurityHeaders
-from app.web.pages import accounts, problems, submissions
+from app.web.pages import accounts, admin, catalogue, own_account, problems, submissions
 from app.web.site import Site
 from app.web.watcher import Watcher
 from grader.problems import Catalog
 from store.database import Database
 from workers.broker import Broker
+
+PAGES = tuple(pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin))
 
 
 def create_app(database: Database, broker: Broker, catalog: Catalog) -> FastAPI:
@@ -33,9 +36,12 @@ def create_app(database: Database, broker: Broker, catalog: Catalog) -> FastAPI:
     app.state.site = Site(database, broker, catalog, Accounts(database), Watcher(database))
 
     app.include_router(api.router)
-    for pages in (problems, submissions, accounts):
-        app.include_router(pages.router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    for router in PAGES:
+        app.include_router(router, include_in_schema=False)
+
+    # Only these are compressed: the size of a compressed page would give clues to the secrets in it.
+    static_files = StaticFiles(directory=Path(__file__).parent / "static")
+    app.mount("/static", GZipMiddleware(static_files, compresslevel=4))
 
     add_error_handlers(app)
     app.add_middleware(BodyLimit)

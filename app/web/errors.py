@@ -15,6 +15,7 @@ from starlette.exceptions import HTTPException
 
 from app.web.identity import is_api
 from app.web.rendering import render
+from grader.problems.custom_inputs import InputError
 
 _MAX_FAULTS = 5
 
@@ -24,17 +25,23 @@ log = structlog.get_logger()
 def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(RequestValidationError)(_malformed)
+    app.exception_handler(InputError)(_bad_input)
     app.exception_handler(OperationalError)(_database_down)
 
 
 def _refused(request: Request, error: HTTPException) -> Response:
     if error.status_code == HTTPStatus.UNAUTHORIZED and not is_api(request):
-        return RedirectResponse(f"/sign-in?{urlencode({'next': request.url.path})}", HTTPStatus.SEE_OTHER)
+        wanted = request.url.path if request.method == "GET" else "/"
+        return RedirectResponse(f"/sign-in?{urlencode({'next': wanted})}", HTTPStatus.SEE_OTHER)
     return _respond(request, error.status_code, error.detail, error.headers)
 
 
 def _malformed(request: Request, error: RequestValidationError) -> Response:
     return _respond(request, 422, " ".join(map(_describe, error.errors()[:_MAX_FAULTS])))
+
+
+def _bad_input(_request: Request, error: InputError) -> Response:
+    return _json({"detail": str(error), "argument": error.argument}, 422)
 
 
 def _database_down(request: Request, error: OperationalError) -> Response:
@@ -59,9 +66,15 @@ def _respond(
     request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     if is_api(request):
-        # json.dumps escapes a lone surrogate, on which JSONResponse would fail.
-        return Response(json.dumps({"detail": message}), status, headers, media_type="application/json")
+        return _json({"detail": message}, status, headers)
 
-    response = render(request, "error.html", status, title=HTTPStatus(status).phrase, message=message)
+    response = render(
+        request, "error.html", status, code=status, title=HTTPStatus(status).phrase, message=message
+    )
     response.headers.update(headers or {})
     return response
+
+
+def _json(body: Mapping[str, object], status: int, headers: Mapping[str, str] | None = None) -> Response:
+    # json.dumps escapes a lone surrogate, on which JSONResponse would fail.
+    return Response(json.dumps(body), status, headers, media_type="application/json")

@@ -14,12 +14,13 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from app.accounts import SIGN_IN_LIFETIME
 from app.web.site import ThisSite, site_of
+from store.models import Role
 from store.users import User
 
 _COOKIE = "kernelgrade"
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 
-_bearer = HTTPBearer(auto_error=False, description="A token from `kernelgrade user token NAME`.")
+_bearer = HTTPBearer(auto_error=False, description="A token from the account page.")
 
 
 def is_api(request: Request) -> bool:
@@ -91,3 +92,13 @@ def _sends_token(request: Request) -> bool:
 
 
 Caller = Annotated[User, Depends(_caller)]
+Visitor = Annotated[User | None, Depends(visitor)]
+
+
+def _admin(caller: Caller) -> User:
+    if caller.role != Role.ADMIN:
+        raise HTTPException(403, "This page is for admins.")
+    return caller
+
+
+Admin = Annotated[User, Depends(_admin)]

@@ -1,5 +1,6 @@
 """A problem's Markdown as HTML. A problem may come from anyone, so its text can never become script."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -21,13 +22,29 @@ _MATHML_ATTRIBUTES = {
     *("rspace", "scriptlevel", "separator", "stretchy", "symmetric", "voffset", "width"),
 }
 
+# A block that is too wide for its pane scrolls, so a keyboard must be able to reach it.
+_SCROLLING_BLOCKS = {
+    "<pre>": '<pre tabindex="0">',
+    '<div class="math block">': '<div class="math" tabindex="0">',
+    "<table>": '<div class="table" tabindex="0"><table>',
+    "</table>": "</table></div>",
+}
+
+# A browser would break a line between a formula and the comma after it.
+_FORMULA_AND_PUNCTUATION = re.compile(r'<span class="math inline">((?:(?!</span>).)*)</span>([,.;:)]+)')
+
 _latex = LatexToMathML(continue_on_error=True)
 _cleaner = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS | _MATHML_TAGS,
     attributes=nh3.ALLOWED_ATTRIBUTES
     | dict.fromkeys(_MATHML_TAGS, _MATHML_ATTRIBUTES)
-    | {"*": {"data-style"}},
-    allowed_classes={"div": {"math"}, "p": {"math-core-error"}},
+    | {"*": {"data-style", "tabindex"}},
+    allowed_classes={
+        "div": {"math", "table"},
+        "p": {"math-core-error"},
+        "span": {"unbroken"},
+        "code": {"language-python"},
+    },
 )
 
 
@@ -47,4 +64,7 @@ def markdown(text: str) -> Markup:
     # The content security policy forbids style attributes. Tables and equations use them to align their
     # cells, so the style sheet does that by reading data-style.
     html = _markdown.render(text).replace(' style="', ' data-style="')
+    for plain, scrolling in _SCROLLING_BLOCKS.items():
+        html = html.replace(plain, scrolling)
+    html = _FORMULA_AND_PUNCTUATION.sub(r'<span class="unbroken">\1\2</span>', html)
     return Markup(_cleaner.clean(html))

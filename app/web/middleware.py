@@ -1,5 +1,7 @@
 """What holds for every request and every response."""
 
+import secrets
+
 from fastapi import HTTPException
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -9,11 +11,12 @@ from grader.source import MAX_SOURCE_BYTES
 # JSON spells a byte of source in six at most.
 MAX_BODY_BYTES = 8 * MAX_SOURCE_BYTES
 
+# The nonce is for the one style element that CodeMirror adds to a page.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{style_nonce}'; img-src 'self'; "
+    "font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
 _SECURITY_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-    ),
     "Cross-Origin-Opener-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -25,10 +28,13 @@ class SecurityHeaders:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        style_nonce = scope["style_nonce"] = secrets.token_urlsafe(16)
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_SECURITY_HEADERS)
+                headers.setdefault("Content-Security-Policy", _POLICY.format(style_nonce=style_nonce))
                 headers.setdefault("Cache-Control", "no-cache" if "etag" in headers else "no-store")
             await send(message)
 

@@ -8,37 +8,44 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app import wording
 from app.accounts import new_secret
-from app.web import identity
+from app.web import charts, formats, identity
 from app.web.markdown import markdown
 from app.web.site import site_of
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).resolve().parents[2] / "templates"),
     autoescape=True,
+    extensions=["jinja2.ext.do"],
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals["NO_SANDBOX"] = wording.NO_SANDBOX
+_templates.globals.update(NO_SANDBOX=wording.NO_SANDBOX, charts=charts)
 _templates.filters.update(
+    ago=formats.ago,
     array=wording.array,
+    byte_size=formats.byte_size,
     device_name=wording.device_name,
     label=wording.label,
     markdown=markdown,
     microseconds=wording.microseconds,
-    timing_facts=wording.timing_facts,
+    pasteable=formats.pasteable,
 )
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     """A whole page. A browser that has no secret yet gets one, for the page's CSRF token."""
+    site = site_of(request)
     known_secret = identity.browser_secret(request)
     secret = known_secret or new_secret()
 
     html = _templates.get_template(template).render(
         user=identity.visitor(request),
         csrf_token=identity.csrf_token(secret),
-        devices=site_of(request).devices(),
+        style_nonce=request.scope["style_nonce"],
+        path=request.url.path,
+        devices=site.devices(),
+        registration_open=site.is_registration_open(),
         **values,
     )
     response = HTMLResponse(html, status)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from grader.frozen import Frozen
 from grader.problems import Problem
@@ -16,6 +16,7 @@ from store.submissions import Submission
 
 class Refusal(Frozen):
     detail: str
+    argument: str | None = Field(None, description="Present if one of the `inputs` is at fault.")
 
 
 class Health(Frozen):
@@ -62,6 +63,9 @@ class NewSubmission(Frozen):
     source: str
     language: Literal["triton"] = "triton"
     mode: Mode = Mode.SUBMIT
+    inputs: dict[str, JsonValue] | None = Field(
+        None, description="With mode `run`: your own value for each input, as JSON or as pasted text."
+    )
 
 
 class SubmissionState(Frozen):
@@ -73,6 +77,7 @@ class SubmissionState(Frozen):
     language: str
     mode: Mode
     status: Status
+    queue_position: int | None = Field(description="While it is queued. The next to be graded has 1.")
     created_at: datetime
     finished_at: datetime | None
     verdict: Verdict | None = None

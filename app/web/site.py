@@ -9,7 +9,7 @@ from app.accounts import Accounts
 from app.web.watcher import Watcher
 from grader.problems import Catalog, Problem, UnknownProblemError
 from grader.results import Device
-from store import heartbeats, submissions
+from store import heartbeats, options, submissions
 from store.database import Database
 from store.submissions import Submission
 from store.users import User
@@ -38,6 +38,13 @@ class Site:
         if submission is None:
             raise HTTPException(404, "You have no submission with this id.")
         return submission
+
+    def is_registration_open(self) -> bool:
+        with self.database.transaction() as session:
+            return options.is_registration_open(session)
+
+    def titles(self) -> dict[str, str]:
+        return {problem.slug: problem.spec.title for problem in self.catalog.problems()}
 
     def devices(self) -> tuple[Device, ...]:
         with self.database.transaction() as session:

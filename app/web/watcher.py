@@ -1,6 +1,6 @@
 """Waiting for submissions to change, without a thread or a database connection for each client.
 
-One task asks the database for the revisions of all watched submissions, in one query, and wakes the waiters.
+One task asks the database for the stamps of all watched submissions, in one query, and wakes the waiters.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from store import submissions
 from store.database import Database
-from store.submissions import Submission
+from store.submissions import Stamp, Submission
 
 _POLL_SECONDS = 0.1
 
@@ -22,7 +22,7 @@ log = structlog.get_logger()
 @dataclass(frozen=True)
 class _Waiter:
     submission_id: str
-    revision: int
+    seen: Stamp
     woken: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -34,11 +34,11 @@ class Watcher:
         self._poller: asyncio.Task[None] | None = None
 
     async def changed(self, submission: Submission, timeout: float | None = None) -> bool:
-        """Wait for a later revision. False if the time runs out or the server is stopping."""
+        """Wait for a change or a better place in the queue. False if time runs out or the server stops."""
         if self.closed:
             return False
 
-        waiter = _Waiter(submission.id, submission.revision)
+        waiter = _Waiter(submission.id, Stamp(submission.revision, submission.queue_position))
         self._waiters.add(waiter)
         if self._poller is None or self._poller.done():
             self._poller = asyncio.create_task(self._poll())
@@ -59,17 +59,17 @@ class Watcher:
     async def _poll(self) -> None:
         while self._waiters:
             watched = {waiter.submission_id for waiter in self._waiters}
-            revisions = await asyncio.to_thread(self._read_revisions, watched)
+            stamps = await asyncio.to_thread(self._read_stamps, watched)
 
             for waiter in self._waiters:
-                if revisions.get(waiter.submission_id, waiter.revision) > waiter.revision:
+                if stamps.get(waiter.submission_id, waiter.seen).is_later_than(waiter.seen):
                     waiter.woken.set()
             await asyncio.sleep(_POLL_SECONDS)
 
-    def _read_revisions(self, submission_ids: set[str]) -> dict[str, int]:
+    def _read_stamps(self, submission_ids: set[str]) -> dict[str, Stamp]:
         try:
             with self._database.transaction() as session:
-                return submissions.revisions(session, submission_ids)
+                return submissions.stamps(session, submission_ids)
         except SQLAlchemyError as error:
             log.warning("could not reach the database", error=str(error))
             return {}

@@ -1,6 +1,7 @@
 """The web app on a real socket, with a real database and broker. Tests play the worker's part by hand."""
 
 import re
+import shutil
 import threading
 from contextlib import ExitStack, closing
 
@@ -26,9 +27,9 @@ class Client(httpx.Client):
     def is_signed_in(self):
         return "Sign out" in self.get("/").text
 
-    def submit(self, source="pass"):
+    def submit(self, source="pass", **changes):
         """Return the submission's address."""
-        body = {"problem": add_one.SLUG, "source": source}
+        body = {"problem": add_one.SLUG, "source": source} | changes
         response = self.post("/api/v1/submissions", json=body, headers={"X-CSRF-Token": self.csrf_token()})
         return response.raise_for_status().headers["Location"]
 
@@ -58,9 +59,15 @@ def finish(commit):
 
 
 @pytest.fixture
-def web(database, tmp_path):
+def problem_dir(tmp_path):
+    """A copy of the test problems, which a test may change before it asks for `web`."""
+    return shutil.copytree(add_one.PROBLEM_DIR, tmp_path / "problems")
+
+
+@pytest.fixture
+def web(database, tmp_path, problem_dir):
     with closing(Broker(FOLDER_URL, tmp_path / "broker")) as broker, listen("127.0.0.1", 0) as listener:
-        server = WebServer(create_app(database, broker, Catalog([add_one.PROBLEM_DIR])))
+        server = WebServer(create_app(database, broker, Catalog([problem_dir])))
         server.url = address(listener)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -83,6 +90,19 @@ def new_client(web):
 
     with ExitStack() as clients:
         yield new_client
+
+
+@pytest.fixture
+def signed_in(web, new_client):
+    """A new user who sends a cookie, and has no password."""
+
+    def signed_in(name, role="learner"):
+        client = new_client()
+        client.user = web.site.accounts.create(name, None, role)
+        client.cookies["kernelgrade"] = web.site.accounts.sign_in(client.user)
+        return client
+
+    return signed_in
 
 
 @pytest.fixture

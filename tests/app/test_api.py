@@ -25,7 +25,7 @@ def events(response):
             yield name, json.loads(line.removeprefix("data: "))
 
 
-def test_problems_are_public_but_their_references_are_not(stranger):
+def test_problems_are_public_but_their_references_are_not(stranger, problem_dir):
     slugs = [problem["slug"] for problem in stranger.get("/api/v1/problems").json()]
     response = stranger.get(f"/api/v1/problems/{add_one.SLUG}")
 
@@ -33,7 +33,7 @@ def test_problems_are_public_but_their_references_are_not(stranger):
     assert response.json()["signature"] == "solve(x, out)"
     assert response.json()["examples"][0]["outputs"] == {"out": [2, 3, 4]}
     assert "def reference" not in response.text
-    assert str(add_one.FOLDER) not in response.text
+    assert str(problem_dir) not in response.text
 
 
 def test_openapi_describes_the_api_and_no_page(stranger):
@@ -44,6 +44,7 @@ def test_openapi_describes_the_api_and_no_page(stranger):
         "/api/v1/problems/{slug}/leaderboard",
         "/api/v1/submissions",
         "/api/v1/submissions/{submission_id}",
+        "/api/v1/submissions/{submission_id}/cancel",
         "/api/v1/submissions/{submission_id}/events",
     }
 
@@ -89,6 +90,11 @@ def test_a_finished_submission_has_the_whole_result_and_no_seed(ada, commit):
         (body(problem="\0\ud800"), 404, "no problem"),
         (body(mode="fast"), 422, "'run' or 'submit'"),
         (body(language="cobol"), 422, "triton"),
+        (body(inputs={"x": [1]}), 422, 'mode "run"'),
+        (body(mode="run", inputs={}), 422, "x is missing"),
+        (body(mode="run", inputs={"x": [1], "\ud800": 1}), 422, "not an input"),
+        (body(mode="run", inputs={"x": [float("nan")]}), 422, "finite"),
+        (body(mode="run", inputs=[1]), 422, "inputs"),
         (body(seed="00"), 422, "seed"),
         (body(**{"\ud800": 1}), 422, "nicode"),
         ('{"problem": ', 422, "not valid JSON"),
@@ -135,12 +141,13 @@ def test_a_large_body_of_unstated_length_is_refused(ada):
 
 
 @pytest.mark.parametrize("suffix", ["", "/events"])
-def test_only_its_author_and_admins_see_a_submission(ada, new_client, stranger, finish, suffix):
+def test_only_its_author_and_staff_see_a_submission(ada, new_client, stranger, finish, suffix):
     address = ada.submit() + suffix
     finish(timed())
 
     assert ada.get(address).status_code == 200
     assert new_client("root", "admin").get(address).status_code == 200
+    assert new_client("instructor-1", "instructor").get(address).status_code == 200
     assert new_client("bob").get(address).status_code == 404
     assert stranger.get(address).status_code == 401
     assert ada.get(f"/api/v1/submissions/%00{suffix}").status_code == 404
@@ -172,6 +179,62 @@ def test_events_report_each_change_and_then_end(ada, commit):
 
         commit(queue.finish, job, timed())
         assert [(name, state["verdict"]) for name, state in stream] == [("finished", "accepted")]
+
+
+def test_events_report_each_step_up_the_queue(ada, commit):
+    addresses = [ada.submit() for _ in range(3)]
+
+    with ada.stream("GET", addresses[2] + "/events") as response:
+        positions = (state["queue_position"] for _, state in events(response))
+        assert next(positions) == 3
+
+        ada.post(addresses[1] + "/cancel")
+        assert next(positions) == 2
+
+        commit(queue.claim, "worker")
+        assert next(positions) == 1
+
+        commit(queue.claim, "worker")
+        assert next(positions) is None
+
+
+def test_a_cancelled_submission_ends_its_stream_and_is_never_graded(ada, commit):
+    address = ada.submit()
+
+    with ada.stream("GET", address + "/events") as response:
+        stream = events(response)
+        next(stream)
+
+        assert ada.post(address + "/cancel").json()["status"] == "cancelled"
+        assert [(name, state["verdict"]) for name, state in stream] == [("cancelled", None)]
+
+    assert ada.post(address + "/cancel").status_code == 200
+    assert commit(queue.claim, "worker") is None
+
+
+def test_a_running_submission_cannot_be_cancelled(ada, commit):
+    address = ada.submit()
+    job = commit(queue.claim, "worker")
+
+    assert ada.post(address + "/cancel").status_code == 409
+    assert commit(queue.finish, job, timed())
+
+
+@pytest.mark.parametrize("x", [[1, 0.001], "tensor([1., 1e-3,])"])
+def test_custom_inputs_reach_the_worker_parsed(ada, commit, x):
+    ada.post("/api/v1/submissions", content=body(mode="run", inputs={"x": x}), headers=JSON)
+
+    assert commit(queue.claim, "worker").inputs == {"x": [1, 0.001]}
+
+
+def test_a_bad_custom_input_is_named(ada):
+    inputs = {"Q": "[[1, 2]]", "K": "[[1, 2], [3]]", "V": "[[1, 2]]"}
+    content = body(problem="sdpa-three-stage", mode="run", inputs=inputs)
+
+    response = ada.post("/api/v1/submissions", content=content, headers=JSON)
+
+    assert (response.status_code, response.json()["argument"]) == (422, "K")
+    assert "K is ragged" in response.json()["detail"]
 
 
 def test_more_streams_can_wait_than_there_are_threads_or_connections(ada, finish):

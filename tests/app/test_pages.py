@@ -30,7 +30,7 @@ def test_a_result_shows_all_its_parts(browser, finish, result, details):
     page = page_of(browser.submit())
     finish(result)
 
-    shown = browser.get(f"{page}/result").text
+    shown = browser.get(page).text
 
     assert [detail for detail in details if detail not in shown] == []
 

@@ -1,52 +1,38 @@
-"""A learner's first visit, in Chromium."""
+"""A learner's first visit, in Chromium, with real grading. tests/app/browser has the rest of the pages."""
 
-import os
 import re
-import shutil
 
 import pytest
 
 from grader.problems import Catalog
+from tests.e2e import add_one, chromium
 
 SLUG = "sdpa-three-stage"
-CHROMIUM_OPTIONS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-def lacking(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
 
 
 @pytest.fixture(scope="module")
 def browser():
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        lacking("Playwright")
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None:
-        lacking("Chromium")
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OPTIONS)
+    with chromium.launch() as browser:
+        yield browser
 
 
 @pytest.fixture
 def page(browser, server):
-    """Fails the test if the page logs an error, as it does for anything that its policy blocks."""
-    errors = []
-    with browser.new_context(base_url=server.url) as context:
-        page = context.new_page()
-        page.set_default_timeout(120_000)
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
+    with chromium.open_page(browser, server.url) as page:
         yield page
-    assert errors == []
+
+
+def sign_up(page, name):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill("a long password")
+    page.get_by_role("button", name="Sign up").click()
 
 
 def grade(page, source, button):
-    page.get_by_label("Your solution, in Triton").fill(source)
-    page.get_by_role("button", name=button).click()
+    chromium.write(page, source)
+    with page.expect_response(re.compile("/result$")):
+        page.get_by_role("button", name=button, exact=True).click()
+    page.locator("#submit[aria-disabled=false]").wait_for()
     return page.locator("#result .verdict").inner_text()
 
 
@@ -56,25 +42,38 @@ def test_a_learner_signs_up_and_solves_a_problem(page):
 
     page.goto("/")
     page.get_by_role("link", name=problem.spec.title).click()
-    assert page.get_by_label("Your solution, in Triton").input_value() == problem.starter
+    assert "def scores_kernel" in chromium.editor(page).inner_text()
     assert page.locator("article math").count() > 0
 
     page.get_by_role("link", name="Sign in to run and submit").click()
     page.get_by_role("link", name="Make an account").click()
-    page.get_by_label("Name").fill("Zoë")
-    page.get_by_label("Password").fill("a long password")
-    page.get_by_role("button", name="Sign up").click()
+    sign_up(page, "Zoë")
 
     assert grade(page, samples["model"] + "    print('<b>hello</b>')\n", "Run") == "Accepted"
     assert "<b>hello</b>" in page.locator("#result").inner_text()
 
     assert grade(page, samples["no_scale"], "Submit") == "Wrong answer"
-    assert page.locator(".error-map rect").count() > 0
+    assert page.locator(".error-map .wrong").count() > 0
 
     assert grade(page, samples["model"], "Submit") == "Accepted"
+    assert page.locator("#solved").is_visible()
 
     page.get_by_role("link", name="Link to this submission").click()
     assert "def solve" in page.locator(".source").inner_text()
+
+
+def test_a_learner_mends_an_error_and_runs_their_own_input(page):
+    page.goto(f"/sign-up?next=/problems/{add_one.SLUG}")
+    sign_up(page, "learner-1")
+
+    assert grade(page, add_one.CORRECT.replace("tl.arange", "tl.range_of"), "Run") == "Compile error"
+    assert "tl.range_of" in page.locator(".error-line").inner_text()
+
+    page.get_by_role("tab", name="Custom input").click()
+    page.locator("#input-x").fill("tensor([1e-3, 41.,])")
+    assert grade(page, add_one.solve_first_does("print(len(x), 'values')"), "Run this input") == "Accepted"
+    assert page.locator("#result pre").all_inner_texts() == ["[1.001, 42]", "[1.001, 42]", "2 values\n"]
+    assert page.locator(".error-line").count() == 0
 
 
 def test_the_printed_link_makes_the_first_admin(page, server):

@@ -76,6 +76,6 @@ def test_an_installation_serves_and_grades_in_isolation(repository, tmp_path, re
     program = tmp_path / "venv/bin/kernelgrade"
     with Server(folder, program=program, environment=isolation.plant_secrets(folder)) as server:
         assert "<math" in server.client.get("/problems/conv1d-update").text
-        assert server.client.get("/static/site.css").status_code == 200
+        assert server.client.get("/static/vendor/codemirror.js").status_code == 200
         assert server.grade("conv1d-update", solution.read_text())["verdict"] == "accepted"
         isolation.assert_isolated(server, packages / "problems")

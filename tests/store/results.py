@@ -27,7 +27,13 @@ def timed(median_us=14.0, *, gpu="H200", ranked=True, sandboxed=True, kernel="sc
         replays=100,
         kernels=(
             KernelTime(
-                name=kernel, launches=1, time_us=11.5, registers=96, spilled_bytes=0, shared_bytes=8192
+                name=kernel,
+                launches=1,
+                time_us=11.5,
+                registers=96,
+                spilled_bytes=0,
+                shared_bytes=8192,
+                ptx=f".entry {kernel}",
             ),
         ),
         bytes_moved=524288,

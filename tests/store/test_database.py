@@ -2,14 +2,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import inspect
+from sqlalchemy import inspect, text
 from sqlalchemy.exc import IntegrityError, OperationalError
 
-from store import users
-from store.database import Database
+from store import history, leaderboard, users
+from store.database import Database, alembic_config
 from store.models import Base, Role
+from tests.store.results import timed
 
 
 def test_the_migrations_and_the_models_agree(database):
@@ -21,6 +23,32 @@ def test_migrating_again_keeps_the_data(database, commit, ada):
     database.migrate()
 
     assert commit(users.find, "ada") == ada
+
+
+def test_an_upgrade_from_the_first_schema_keeps_submissions_and_their_times(tmp_path):
+    rows = [
+        "users VALUES (1, 'learner-1', 'learner-1', 'learner', NULL, :at)",
+        "submissions (number, id, user_id, problem, problem_version, language, mode, seed, created_at,"
+        " status, revision, attempts, verdict, result, source) VALUES (1, 'a', 1, 'scan', 'v1', 'triton',"
+        " 'submit', '', :at, 'finished', 2, 1, 'accepted', :result, 'pass')",
+        "best_times VALUES ('scan', 'v1', 'H200', 1, 1, 14, 0.25, :at)",
+    ]
+    values = {"at": "2026-01-01 00:00:00", "result": timed(14).model_dump_json()}
+
+    with closing(Database(f"sqlite:///{tmp_path}/old.db")) as database:
+        with database.engine.begin() as connection:
+            command.upgrade(alembic_config(connection), "0001")
+            for row in rows:
+                connection.execute(text(f"INSERT INTO {row}"), values)
+
+        database.migrate()
+
+        with database.transaction() as session:
+            (attempt,) = history.recent(session, None, 10)
+            (board,) = leaderboard.boards(session, "scan", "v1")
+
+    assert (attempt.author, attempt.gpu, attempt.median_us) == ("learner-1", "H200", 14)
+    assert len(board.entries) == 1
 
 
 def test_several_may_migrate_a_new_database_at_once(tmp_path):

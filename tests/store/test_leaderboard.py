@@ -52,3 +52,21 @@ def test_only_times_that_can_be_trusted_are_ranked(finish, standings):
     finish(failed(""))
 
     assert standings() == {}
+
+
+def test_times_within_the_spread_of_a_faster_one_tie_with_it(commit, finish):
+    for number, median_us in enumerate([10.0, 10.2, 10.4, 10.5, 12.0]):
+        finish(timed(median_us), author=commit(users.add, f"learner-{number}", Role.LEARNER, None))
+
+    (board,) = commit(leaderboard.boards, "scan", "v1")
+
+    ranks = [(entry.rank, entry.tied) for entry in board.entries]
+    assert ranks == [(1, True), (1, True), (3, True), (3, True), (5, False)]
+
+
+def test_a_noisy_time_does_not_reach_up_to_a_faster_one(commit, finish, standings):
+    slow = timed(20)
+    finish(slow.model_copy(update={"timing": slow.timing.model_copy(update={"spread_us": 50})}))
+    finish(timed(10), author=commit(users.add, "learner-2", Role.LEARNER, None))
+
+    assert standings() == {"H200": [(1, "learner-2", 10), (2, "ada", 20)]}

@@ -23,28 +23,32 @@ router = APIRouter()
 
 @router.get("/sign-in")
 def sign_in_page(request: Request) -> Response:
-    return _form(request, "sign_in.html")
+    return _form(request, "accounts/sign_in.html")
 
 
 @router.post("/sign-in")
 def sign_in(request: Request, site: ThisSite, name: Field = "", password: Field = "") -> Response:
-    return _admit(request, site, "sign_in.html", name, lambda: site.accounts.check_password(name, password))
+    return _admit(
+        request, site, "accounts/sign_in.html", name, lambda: site.accounts.check_password(name, password)
+    )
 
 
 @router.get("/sign-up")
-def sign_up_page(request: Request) -> Response:
-    return _form(request, "sign_up.html")
+def sign_up_page(request: Request, site: ThisSite) -> Response:
+    _require_open_registration(site)
+    return _form(request, "accounts/sign_up.html")
 
 
 @router.post("/sign-up")
 def sign_up(request: Request, site: ThisSite, name: Field = "", password: Field = "") -> Response:
-    return _admit(request, site, "sign_up.html", name, lambda: site.accounts.create(name, password))
+    _require_open_registration(site)
+    return _admit(request, site, "accounts/sign_up.html", name, lambda: site.accounts.create(name, password))
 
 
 @router.get("/setup")
 def setup_page(request: Request, site: ThisSite, token: str = "") -> Response:
     _require_setup_token(site, token)
-    return _form(request, "setup.html")
+    return _form(request, "accounts/setup.html")
 
 
 @router.post("/setup")
@@ -53,13 +57,22 @@ def setup(
 ) -> Response:
     _require_setup_token(site, token)
     return _admit(
-        request, site, "setup.html", name, lambda: site.accounts.create_first_admin(token, name, password)
+        request,
+        site,
+        "accounts/setup.html",
+        name,
+        lambda: site.accounts.create_first_admin(token, name, password),
     )
 
 
 @router.post("/sign-out")
 def sign_out(request: Request, site: ThisSite) -> Response:
     return _replace_secret(request, site, new_secret())
+
+
+def _require_open_registration(site: Site) -> None:
+    if not site.is_registration_open():
+        raise HTTPException(403, "Registration is closed. Ask an admin for an account.")
 
 
 def _require_setup_token(site: Site, token: str) -> None:

@@ -1,18 +1,110 @@
-"""The list of problems, and a problem with its editor."""
+"""A problem's workspace, the tabs that it loads when they are opened, and its figure."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import FileResponse
 
-from app.web.rendering import render
-from app.web.site import ThisSite
+from app.web import problem_files
+from app.web.comparison import compare
+from app.web.identity import Visitor
+from app.web.rendering import render, render_fragment
+from app.web.site import Site, ThisSite
+from grader.problems import Problem
+from store import history, leaderboard
+from store.history import Progress
+from store.users import User
+
+_LISTED = 50
+_SIMILAR = 4
+# A picture that is opened by itself may use its own styles, and nothing else.
+_FIGURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 
 router = APIRouter()
 
 
-@router.get("/")
-def problem_list(request: Request, site: ThisSite) -> Response:
-    return render(request, "problems.html", problems=site.catalog.problems())
-
-
 @router.get("/problems/{slug}")
-def problem_page(request: Request, site: ThisSite, slug: str) -> Response:
-    return render(request, "problem.html", problem=site.problem(slug))
+def problem_page(request: Request, site: ThisSite, visitor: Visitor, slug: str) -> Response:
+    problem = site.problem(slug)
+    with site.database.transaction() as session:
+        progress = history.progress(session, visitor) if visitor else {}
+        unfinished = history.last_unfinished(session, visitor, slug) if visitor else None
+
+    learning_path = site.catalog.problems()
+    return render(
+        request,
+        "problem/page.html",
+        problem=problem,
+        figure=problem_files.figure(problem),
+        progress=progress,
+        unfinished=unfinished,
+        similar=_similar(problem, learning_path),
+        following=next(iter(learning_path[learning_path.index(problem) + 1 :]), None),
+    )
+
+
+@router.get("/problems/{slug}/tabs/submissions")
+def submissions_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
+    problem = site.problem(slug)
+    with site.database.transaction() as session:
+        attempts = history.recent(session, visitor, _LISTED, problem=slug) if visitor else []
+    return render_fragment("problem/submissions.html", problem=problem, user=visitor, attempts=attempts)
+
+
+@router.get("/problems/{slug}/tabs/performance")
+def performance_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
+    problem = site.problem(slug)
+    with site.database.transaction() as session:
+        accepted = history.last_accepted(session, visitor, problem.slug) if visitor else None
+
+    submission = site.submission(accepted, visitor) if accepted and visitor else None
+    return render_fragment(
+        "performance/panel.html",
+        submission=submission,
+        comparison=compare(site, submission) if submission else None,
+        devices=site.devices(),
+    )
+
+
+@router.get("/problems/{slug}/tabs/leaderboard")
+def leaderboard_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
+    problem = site.problem(slug)
+    with site.database.transaction() as session:
+        boards = leaderboard.boards(session, problem.slug, problem.version)
+    return render_fragment(
+        "problem/leaderboard.html", problem=problem, user=visitor, boards=boards, listed=_LISTED
+    )
+
+
+@router.get("/problems/{slug}/tabs/solution")
+def solution_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
+    problem = site.problem(slug)
+    solution = problem_files.model_solution(problem)
+    return render_fragment(
+        "problem/solution.html",
+        is_offered=solution is not None,
+        solution=solution if _has_solved(site, visitor, problem) else None,
+    )
+
+
+@router.get("/problems/{slug}/{name}")
+def figure_file(site: ThisSite, slug: str, name: str) -> Response:
+    path = problem_files.figure_file(site.problem(slug), name)
+    if path is None:
+        raise HTTPException(404, "This problem has no such file.")
+
+    headers = {"Content-Security-Policy": _FIGURE_POLICY}
+    return FileResponse(path, media_type=problem_files.FIGURE_TYPES[name], headers=headers)
+
+
+def _has_solved(site: Site, user: User | None, problem: Problem) -> bool:
+    with site.database.transaction() as session:
+        return user is not None and history.progress(session, user).get(problem.slug) == Progress.SOLVED
+
+
+def _similar(problem: Problem, learning_path: list[Problem]) -> list[Problem]:
+    """Those that it names as related, then those that share the most tags with it."""
+
+    def closeness(other: Problem) -> tuple[bool, int]:
+        return other.slug in problem.spec.related, len(set(other.spec.tags) & set(problem.spec.tags))
+
+    close = [other for other in learning_path if other is not problem and any(closeness(other))]
+    return sorted(close, key=closeness, reverse=True)[: max(_SIMILAR, len(problem.spec.related))]

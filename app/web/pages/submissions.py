@@ -1,13 +1,50 @@
-"""A submission's own page, and the part of it that a browser fetches again as grading goes on."""
+"""The list of submissions, a submission's own page, and the parts of it that a browser fetches apart."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated, Literal
 
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from app.web.comparison import compare
 from app.web.identity import Caller
 from app.web.rendering import render, render_fragment
 from app.web.site import ThisSite
-from store import submissions
+from store import history, submissions
+
+_PAGE_LENGTH = 50
 
 router = APIRouter()
+
+
+@router.get("/submissions")
+def submission_list(
+    request: Request,
+    site: ThisSite,
+    caller: Caller,
+    everyone: bool = False,
+    problem: str = "",
+    page: Annotated[int, Query(ge=1, le=1_000_000)] = 1,
+) -> Response:
+    if everyone and not caller.is_staff:
+        raise HTTPException(403, "Only instructors and admins can see everyone's submissions.")
+
+    slug = site.problem(problem).slug if problem else None
+    author = None if everyone else caller
+    with site.database.transaction() as session:
+        attempts = history.recent(
+            session, author, _PAGE_LENGTH + 1, problem=slug, skip=(page - 1) * _PAGE_LENGTH
+        )
+
+    return render(
+        request,
+        "submissions.html",
+        attempts=attempts[:_PAGE_LENGTH],
+        has_older=len(attempts) > _PAGE_LENGTH,
+        everyone=everyone,
+        problem=problem,
+        page=page,
+        titles=site.titles(),
+    )
 
 
 @router.get("/submissions/{submission_id}")
@@ -15,9 +52,43 @@ def submission_page(request: Request, site: ThisSite, caller: Caller, submission
     submission = site.submission(submission_id, caller)
     with site.database.transaction() as session:
         source = submissions.source(session, submission)
-    return render(request, "submission.html", submission=submission, source=source)
+        inputs = submissions.inputs(session, submission)
+
+    return render(
+        request,
+        "submission.html",
+        submission=submission,
+        title=site.titles().get(submission.problem, submission.problem),
+        source=source,
+        inputs=inputs,
+        comparison=compare(site, submission),
+    )
 
 
 @router.get("/submissions/{submission_id}/result")
 def result_fragment(site: ThisSite, caller: Caller, submission_id: str) -> Response:
-    return render_fragment("result.html", submission=site.submission(submission_id, caller))
+    submission = site.submission(submission_id, caller)
+    return render_fragment("result/result.html", submission=submission, user=caller, devices=site.devices())
+
+
+@router.get("/submissions/{submission_id}/source")
+def source_text(site: ThisSite, caller: Caller, submission_id: str) -> Response:
+    submission = site.submission(submission_id, caller)
+    with site.database.transaction() as session:
+        return PlainTextResponse(submissions.source(session, submission))
+
+
+@router.get("/submissions/{submission_id}/kernels/{index}/{form}")
+def compiled_text(
+    site: ThisSite, caller: Caller, submission_id: str, index: int, form: Literal["triton-ir", "ptx"]
+) -> Response:
+    """These can be long, so a page fetches one only when it is opened."""
+    result = site.submission(submission_id, caller).result
+    kernels = result.timing.kernels if result and result.timing else ()
+    if not 0 <= index < len(kernels):
+        raise HTTPException(404, "This submission has no such kernel.")
+
+    text = kernels[index].ptx if form == "ptx" else kernels[index].triton_ir
+    if text is None:
+        raise HTTPException(404, "This form of the kernel was not kept.")
+    return PlainTextResponse(text)

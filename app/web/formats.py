@@ -1,0 +1,35 @@
+"""How the pages spell dates, sizes and editable values."""
+
+import json
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from store.columns import now
+
+
+def ago(moment: datetime) -> str:
+    minutes = int((now() - moment).total_seconds() // 60)
+    if minutes < 1:
+        return "just now"
+    if minutes < 60:
+        return f"{minutes} min ago"
+    if minutes < 24 * 60:
+        return f"{minutes // 60} h ago"
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def byte_size(count: int) -> str:
+    for unit, size in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if count >= size:
+            return f"{count / size:.4g} {unit}"
+    return f"{count} B"
+
+
+def pasteable(value: JsonValue, indent: int = 0) -> str:
+    """Nested lists, one row a line, with every digit: the text reads back as the same value."""
+    if isinstance(value, list):
+        is_nested = any(isinstance(item, list) for item in value)
+        separator = ",\n" + " " * (indent + 1) if is_nested else ", "
+        return f"[{separator.join(pasteable(item, indent + 1) for item in value)}]"
+    return value if isinstance(value, str) else json.dumps(value)

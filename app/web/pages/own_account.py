@@ -1,0 +1,64 @@
+"""A user's own password and API tokens."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Path, Request, Response
+from fastapi.responses import RedirectResponse
+
+from app.accounts import MAX_LABEL_LENGTH, MIN_PASSWORD_LENGTH, AccountError
+from app.web import identity
+from app.web.identity import Caller
+from app.web.rendering import render
+from app.web.site import Site, ThisSite
+from store.users import User
+
+Field = Annotated[str, Form()]
+
+router = APIRouter()
+
+
+@router.get("/account")
+def account_page(request: Request, site: ThisSite, caller: Caller, changed: bool = False) -> Response:
+    return _page(request, site, caller, password_changed=changed)
+
+
+@router.post("/account/password")
+def change_password(
+    request: Request, site: ThisSite, caller: Caller, current: Field = "", new: Field = ""
+) -> Response:
+    try:
+        site.accounts.change_password(caller, current, new)
+    except AccountError as error:
+        return _page(request, site, caller, 422, password_error=str(error))
+
+    response = RedirectResponse("/account?changed=true", 303)
+    identity.set_browser_secret(request, response, site.accounts.sign_in(caller))
+    return response
+
+
+@router.post("/account/tokens")
+def add_token(request: Request, site: ThisSite, caller: Caller, label: Field = "") -> Response:
+    try:
+        token = site.accounts.new_api_token(caller, label)
+    except AccountError as error:
+        return _page(request, site, caller, 422, token_error=str(error))
+    return _page(request, site, caller, new_token=token)
+
+
+@router.post("/account/tokens/{token_id}/revoke")
+def revoke_token(site: ThisSite, caller: Caller, token_id: Annotated[int, Path(ge=1, lt=2**31)]) -> Response:
+    if not site.accounts.revoke_api_token(caller, token_id):
+        raise HTTPException(404, "You have no such token.")
+    return RedirectResponse("/account", 303)
+
+
+def _page(request: Request, site: Site, user: User, status: int = 200, **news: object) -> Response:
+    return render(
+        request,
+        "accounts/own.html",
+        status,
+        tokens=site.accounts.api_tokens(user),
+        min_password_length=MIN_PASSWORD_LENGTH,
+        max_label_length=MAX_LABEL_LENGTH,
+        **news,
+    )

@@ -1,0 +1,53 @@
+"""The files of a problem folder that a learner may see, besides its statement and starter."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import structlog
+
+from grader.problems import Problem
+from grader.source import decode_text
+
+FIGURE_TYPES = {"figure.svg": "image/svg+xml", "figure.js": "text/javascript", "figure.css": "text/css"}
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    description: str
+    has_script: bool
+    has_style: bool
+
+
+def figure_file(problem: Problem, name: str) -> Path | None:
+    """None for any other name, since the folder also holds the reference and the solutions."""
+    path = problem.folder / name
+    return path if name in FIGURE_TYPES and path.is_file() else None
+
+
+def figure(problem: Problem) -> Figure | None:
+    picture = figure_file(problem, "figure.svg")
+    if picture is None:
+        return None
+
+    try:
+        svg = ElementTree.parse(picture)
+    except (ElementTree.ParseError, OSError) as error:
+        log.warning("left out a broken figure", problem=problem.slug, error=str(error))
+        return None
+
+    return Figure(
+        title=" ".join(svg.findtext("{*}title", problem.spec.title).split()),
+        description=" ".join(svg.findtext("{*}desc", "").split()),
+        has_script=figure_file(problem, "figure.js") is not None,
+        has_style=figure_file(problem, "figure.css") is not None,
+    )
+
+
+def model_solution(problem: Problem) -> str | None:
+    """None if the problem has none, or keeps it to itself."""
+    path = problem.folder / "solutions" / "accepted" / "model.py"
+    return decode_text(path.read_bytes()) if problem.spec.show_solution and path.is_file() else None

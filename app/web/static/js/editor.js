@@ -1,0 +1,91 @@
+// CodeMirror, set up for Python.
+
+import * as cm from "../vendor/codemirror.js";
+import { errorMark, setErrorMark } from "./error-mark.js";
+import { highlighter } from "./highlighting.js";
+
+// The workspace takes Mod-Enter for Run.
+const editingKeys = cm.defaultKeymap.filter(({ key }) => key !== "Mod-Enter");
+
+/** Left to itself, Chrome writes style attributes when text is typed over a selection, which our policy forbids. */
+function typeOverSelection({ data, inputType, isComposing }, view) {
+  const { state } = view;
+  const { from, to, empty } = state.selection.main;
+  if (inputType !== "insertText" || !data || isComposing || empty) {
+    return false;
+  }
+
+  const insert = () => state.update(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  if (!state.facet(cm.EditorView.inputHandler).some((handle) => handle(view, from, to, data, insert))) {
+    view.dispatch(insert());
+  }
+  return true;
+}
+
+const extensions = [
+  cm.EditorView.cspNonce.of(document.querySelector("meta[name=style-nonce]").content),
+  cm.EditorView.contentAttributes.of({ "aria-label": "Your solution, in Triton", tabindex: "0" }),
+  cm.EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
+  cm.EditorState.allowMultipleSelections.of(true),
+  // On a phone nearly every line would wrap, so there the editor scrolls sideways.
+  matchMedia("(width >= 56rem)").matches ? cm.EditorView.lineWrapping : [],
+  cm.lineNumbers(),
+  cm.highlightActiveLine(),
+  cm.highlightActiveLineGutter(),
+  cm.highlightSpecialChars(),
+  cm.highlightSelectionMatches(),
+  cm.drawSelection(),
+  cm.history(),
+  cm.search({ top: true }),
+  cm.python(),
+  cm.syntaxHighlighting(highlighter),
+  cm.indentUnit.of("    "),
+  cm.indentOnInput(),
+  cm.bracketMatching(),
+  cm.closeBrackets(),
+  cm.autocompletion({ icons: false }),
+  cm.keymap.of([...cm.closeBracketsKeymap, ...editingKeys, ...cm.searchKeymap, ...cm.historyKeymap, cm.indentWithTab]),
+  errorMark,
+];
+
+export class Editor {
+  #view;
+
+  constructor(parent, source, onChange) {
+    const listener = cm.EditorView.updateListener.of((update) => update.docChanged && onChange(this.source));
+    this.#view = new cm.EditorView({ parent, doc: source, extensions: [extensions, listener] });
+  }
+
+  get source() {
+    return this.#view.state.doc.toString();
+  }
+
+  /** One step of the undo history. */
+  replace(source) {
+    this.#view.dispatch({
+      changes: { from: 0, to: this.#view.state.doc.length, insert: source },
+      annotations: cm.isolateHistory.of("full"),
+    });
+  }
+
+  undo() {
+    cm.undo(this.#view);
+    this.#view.focus();
+  }
+
+  /** A failure without a line, or null, clears the mark. */
+  markFailure(failure) {
+    const scroll = failure?.line ? [cm.EditorView.scrollIntoView(this.#startOf(failure.line), { yMargin: 70 })] : [];
+    this.#view.dispatch({ effects: [setErrorMark.of(failure), ...scroll] });
+  }
+
+  goToLine(number) {
+    this.#view.dispatch({ selection: { anchor: this.#startOf(number) }, scrollIntoView: true });
+    this.#view.focus();
+  }
+
+  #startOf(number) {
+    const text = this.#view.state.doc;
+    return text.line(Math.min(number, text.lines)).from;
+  }
+}

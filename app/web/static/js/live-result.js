@@ -1,0 +1,84 @@
+// Keeps an element showing a submission's result. The server draws it; events only say when to ask again.
+
+import { onClick, showError } from "./dom.js";
+import { getText, post } from "./server.js";
+
+const RETRY_MILLISECONDS = 1500;
+const FINAL_STATUSES = ["finished", "cancelled"];
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+
+/** Yields the submission's latest state after each change, and null whenever the connection breaks. */
+async function* statesOf(id) {
+  for (;;) {
+    const events = new EventSource(`/api/v1/submissions/${id}/events`);
+    let news = Promise.withResolvers();
+    let latest;
+    let isBroken = false;
+
+    for (const status of ["queued", "running", ...FINAL_STATUSES]) {
+      events.addEventListener(status, (event) => {
+        latest = JSON.parse(event.data);
+        if (FINAL_STATUSES.includes(status)) {
+          events.close();
+        }
+        news.resolve();
+      });
+    }
+
+    // The browser would reconnect by itself, but gives up for good if a proxy answers with an error meanwhile.
+    events.addEventListener("error", () => {
+      events.close();
+      isBroken = true;
+      news.resolve();
+    });
+
+    try {
+      while (!isBroken) {
+        await news.promise;
+        news = Promise.withResolvers();
+        yield isBroken ? null : latest;
+      }
+    } finally {
+      events.close();
+    }
+    await pause();
+  }
+}
+
+/** Tries until the server answers. Throws if it refuses. */
+async function draw(element, id) {
+  for (;;) {
+    try {
+      const html = await getText(`/submissions/${id}/result`);
+      const wasOnCancel = document.activeElement.matches("[data-cancel]");
+      element.innerHTML = html;
+      if (wasOnCancel) {
+        (element.querySelector("[data-cancel]") ?? element).focus();
+      }
+      return;
+    } catch (error) {
+      if (error.mayPass === false) {
+        throw error;
+      }
+      showError(element, new Error("The connection was lost. Your submission is safe; trying again…"));
+      await pause();
+    }
+  }
+}
+
+/** Resolves with the submission once the element shows how it ended. `onDraw` hears of each step. */
+export async function followSubmission(element, id, onDraw = () => {}) {
+  for await (const state of statesOf(id)) {
+    await draw(element, id);
+    onDraw();
+    if (FINAL_STATUSES.includes(state?.status)) {
+      return state;
+    }
+  }
+}
+
+onClick("[data-cancel]", (button) => {
+  const element = button.closest("#result");
+  post(`/api/v1/submissions/${button.dataset.cancel}/cancel`).catch((error) => showError(element, error));
+});

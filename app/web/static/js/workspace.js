@@ -1,0 +1,123 @@
+// A problem's page: joins the editor, the tabs and the server.
+
+import "./compiled-code.js";
+import { CustomInput } from "./custom-input.js";
+import { onClick, showError } from "./dom.js";
+import { openEditor } from "./drafting.js";
+import { highlightListings } from "./highlighting.js";
+import { followSubmission } from "./live-result.js";
+import { post } from "./server.js";
+import { enableSplitter } from "./splitter.js";
+import { draftOf } from "./storage.js";
+import { Tabs } from "./tabs.js";
+
+const { problem, user, unfinished } = document.querySelector("#solving").dataset;
+const result = document.querySelector("#result");
+
+const editor = openEditor(draftOf("source", problem, user));
+const customInput = new CustomInput(draftOf("inputs", problem, user));
+const readingTabs = new Tabs(document.querySelector("#reading"));
+const consoleTabs = new Tabs(document.querySelector("#console"));
+let isBusy = false;
+
+function setBusy(busy) {
+  isBusy = busy;
+  // Not `disabled`, which would take the focus away from the button.
+  for (const button of document.querySelectorAll("#run, #run-custom, #submit")) {
+    button.setAttribute("aria-disabled", busy);
+  }
+}
+
+/** One submission at a time. A refusal is shown where the learner can mend it. */
+async function alone(work) {
+  if (isBusy) {
+    return;
+  }
+
+  setBusy(true);
+  try {
+    await work();
+  } catch (error) {
+    if (error.argument) {
+      consoleTabs.open("custom");
+      customInput.blame(error);
+    } else {
+      result.replaceChildren();
+      showResult();
+      showError(result, error);
+    }
+  } finally {
+    setBusy(false);
+  }
+}
+
+function showResult() {
+  if (document.activeElement.closest("#custom")) {
+    document.querySelector("#result-tab").focus();
+  }
+  consoleTabs.open("result");
+  result.scrollIntoView({ block: "nearest" });
+}
+
+function announce() {
+  const parts = [...result.querySelectorAll("h2, .summary")];
+  document.querySelector("#announcement").textContent = parts.map((part) => part.textContent).join(". ");
+}
+
+async function follow(id) {
+  const submission = await followSubmission(result, id, announce);
+  if (submission.mode === "submit") {
+    if (submission.verdict === "accepted") {
+      document.querySelector("#solved").hidden = false;
+    }
+    // Opening the current tab again brings it up to date.
+    readingTabs.open(submission.timing ? "performance" : readingTabs.current);
+  }
+  return submission;
+}
+
+function grade(mode, inputs) {
+  return alone(async () => {
+    const { source } = editor;
+    const { id } = await post("/api/v1/submissions", { problem, source, mode, inputs });
+    editor.markFailure(null);
+    result.replaceChildren();
+    showResult();
+
+    const { failure } = await follow(id);
+    // After an edit, the failure's line may be somewhere else.
+    if (editor.source === source) {
+      editor.markFailure(failure);
+    }
+  });
+}
+
+function onShortcut(event) {
+  const hasModifier = event.ctrlKey || event.metaKey;
+  if (hasModifier && event.key === "s") {
+    // The draft is always saved, and the browser's dialog would be in the way.
+    event.preventDefault();
+  }
+  if (hasModifier && event.key === "Enter" && !event.target.closest("a")) {
+    event.preventDefault();
+    const run = consoleTabs.current === "custom" ? "#run-custom" : "#run";
+    document.querySelector(event.shiftKey ? "#submit" : run)?.click();
+  }
+}
+
+onClick("#run", () => grade("run"));
+onClick("#run-custom", () => grade("run", customInput.values));
+onClick("#submit", () => grade("submit"));
+document.addEventListener("keydown", onShortcut);
+document.querySelectorAll(".splitter").forEach(enableSplitter);
+highlightListings(document.querySelector("#problem"));
+
+if (unfinished) {
+  alone(() => follow(unfinished));
+}
+
+const figure = document.querySelector("#figure[data-module]");
+if (figure) {
+  const { mount } = await import(figure.dataset.module);
+  mount(figure);
+}

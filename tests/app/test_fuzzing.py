@@ -1,0 +1,54 @@
+"""Schemathesis sends right and wrong requests to every route, the pages' too."""
+
+import schemathesis
+from fastapi.openapi.utils import get_openapi
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+
+from app.web import api
+from app.web.application import PAGES
+from tests.e2e import add_one
+from tests.store.results import timed
+
+EXAMPLES = 12
+
+
+def test_no_request_causes_a_server_error(web, signed_in, finish):
+    admin = signed_in("admin-1", "admin")
+    submission_id = admin.submit().rpartition("/")[2]
+    finish(timed())
+
+    # Made-up names would seldom get past a 404, so half of the requests use real ones.
+    real = {"slug": add_one.SLUG, "problem": add_one.SLUG, "submission_id": submission_id, "source": "pass"}
+    real |= {"mode": "run", "user_id": signed_in("learner-1").user.id}
+    headers = {"X-CSRF-Token": admin.csrf_token(), "Cookie": f"kernelgrade={admin.cookies['kernelgrade']}"}
+
+    routes = [
+        route for router in (api.router, *PAGES) for route in router.routes if route.path != "/sign-out"
+    ]
+    document = get_openapi(title="kernelgrade", version="1", routes=routes)
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            operation.pop("security", None)
+
+    statuses = set()
+
+    @settings(max_examples=EXAMPLES, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+    @given(data=st.data(), use_real=st.booleans())
+    def fuzz(cases, data, use_real):
+        case = data.draw(cases)
+        for part in (case.path_parameters, case.body):
+            if use_real and isinstance(part, dict):
+                part.update({name: real[name] for name in part.keys() & real.keys()})
+
+        response = case.call(base_url=web.url, headers=headers, allow_redirects=False)
+        case.validate_response(response, checks=[not_a_server_error])
+        statuses.add(response.status_code)
+
+    for found in schemathesis.openapi.from_dict(document).get_all_operations():
+        fuzz(st.one_of([found.ok().as_strategy(generation_mode=mode) for mode in GenerationMode]))
+
+    assert {200, 404, 422} <= statuses
+    assert admin.is_signed_in()

@@ -1,0 +1,128 @@
+"""Goes through every route, so a new one fails here until it is known who may use it."""
+
+import re
+
+import pytest
+from sqlalchemy import select
+
+from app.web import api
+from app.web.application import PAGES
+from store.models import Base
+from tests.e2e import add_one
+from tests.store.results import timed
+
+PRIVATE = "private-to-learner-1"
+FORM = {"role": "admin", "is_open": "false"}
+
+OPEN_TO_ALL = {
+    "GET /",
+    "GET /healthz",
+    "GET /api/v1/problems",
+    "GET /api/v1/problems/{slug}",
+    "GET /api/v1/problems/{slug}/leaderboard",
+    "GET /problems/{slug}",
+    "GET /problems/{slug}/{name}",
+    *(
+        f"GET /problems/{{slug}}/tabs/{tab}"
+        for tab in ("submissions", "performance", "leaderboard", "solution")
+    ),
+    *(f"{method} {path}" for method in ("GET", "POST") for path in ("/sign-in", "/sign-up", "/setup")),
+    "POST /sign-out",
+}
+FOR_THE_CALLER = {
+    "GET /account",
+    "GET /submissions",
+    "POST /account/password",
+    "POST /account/tokens",
+    "POST /api/v1/submissions",
+}
+ROUTES = sorted(
+    f"{method} {route.path}"
+    for router in (api.router, *PAGES)
+    for route in router.routes
+    for method in route.methods
+)
+GUARDED = [route for route in ROUTES if route not in OPEN_TO_ALL | FOR_THE_CALLER]
+
+
+def all_rows(session):
+    return {
+        table.name: set(map(repr, session.execute(select(table)))) for table in Base.metadata.sorted_tables
+    }
+
+
+@pytest.fixture
+def owner(signed_in, web, finish):
+    """Has a graded submission, a queued one and an API token."""
+    owner = signed_in("learner-1")
+    owner.graded = owner.submit(PRIVATE).rpartition("/")[2]
+    finish(timed(kernel=PRIVATE))
+    owner.queued = owner.submit(PRIVATE).rpartition("/")[2]
+    web.site.accounts.new_api_token(owner.user, PRIVATE)
+    return owner
+
+
+@pytest.fixture
+def call(owner, web):
+    """Requests a route with the owner's things in its address."""
+    (token,) = web.site.accounts.api_tokens(owner.user)
+    things = {"slug": add_one.SLUG, "name": "reference.py", "index": 0, "form": "ptx"}
+    things |= {"token_id": token.id, "user_id": owner.user.id}
+
+    def call(client, route):
+        method, path = route.split()
+        address = path.format(submission_id=owner.graded if method == "GET" else owner.queued, **things)
+        return client.get(address) if method == "GET" else client.send_form(address, **FORM)
+
+    return call
+
+
+def test_no_route_shows_or_changes_another_users_things(owner, call, signed_in, stranger, commit):
+    other = signed_in("learner-2")
+    before = commit(all_rows)
+    secret = re.compile("|".join([PRIVATE, owner.graded, owner.queued, "def add_one", "def reference"]))
+
+    for route in sorted(ROUTES, key=lambda route: route == "POST /sign-out"):
+        as_other, as_stranger = call(other, route), call(stranger, route)
+
+        assert not secret.search(as_other.text + as_stranger.text), route
+        if route in GUARDED:
+            assert as_other.status_code in (403, 404), route
+        if route not in OPEN_TO_ALL:
+            assert as_stranger.status_code == 401 or "/sign-in" in as_stranger.headers["Location"], route
+
+    after = commit(all_rows)
+    (ended_sign_in,) = before.pop("sign_ins") - after["sign_ins"]
+    assert f", {other.user.id}, " in ended_sign_in
+    assert [table for table, rows in before.items() if not rows <= after[table]] == []
+
+
+def test_the_same_requests_succeed_for_those_who_may_make_them(owner, call, signed_in):
+    admin = signed_in("admin-1", "admin")
+
+    for route in sorted(GUARDED, key=lambda route: "/admin" in route):
+        response = call(admin if "/admin" in route else owner, route)
+
+        assert response.status_code < 400, route
+        assert "/sign-in" not in response.headers.get("Location", ""), route
+
+
+def test_an_instructor_reads_submissions_but_changes_nothing(owner, call, signed_in, commit):
+    instructor = signed_in("instructor-1", "instructor")
+    before = commit(all_rows)
+
+    for route in GUARDED:
+        may = route.startswith("GET") and "{submission_id}" in route
+        assert call(instructor, route).status_code in ((200,) if may else (403, 404)), route
+
+    assert commit(all_rows) == before
+    assert owner.graded in instructor.get("/submissions?everyone=true").text
+    assert owner.get("/submissions?everyone=true").status_code == 403
+
+
+def test_every_post_needs_the_csrf_token(owner):
+    for method, path in map(str.split, ROUTES):
+        if method == "POST":
+            response = owner.post(re.sub(r"{\w+}", "1", path), data=FORM)
+
+            assert (response.status_code, "CSRF" in response.text) == (403, True), path

@@ -1,0 +1,75 @@
+"""The system's Chromium, driven by Playwright."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from tests.e2e.server import CHECKOUT
+
+OPTIONS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PATIENCE_MILLISECONDS = 120_000
+AXE = CHECKOUT / "node_modules/axe-core/axe.min.js"
+
+
+def lacking(what):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+
+
+@contextmanager
+def launch():
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        lacking("Playwright")
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if program is None:
+        lacking("Chromium")
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OPTIONS)
+
+
+@contextmanager
+def open_page(browser, base_url):
+    """Fails the test if the page logs an error, as it does for anything that its policy blocks.
+
+    A test that provokes one takes it out of `page.errors`.
+    """
+    with browser.new_context(base_url=base_url, viewport={"width": 1440, "height": 900}) as context:
+        page = context.new_page()
+        page.errors = []
+        page.set_default_timeout(PATIENCE_MILLISECONDS)
+        page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        yield page
+    assert page.errors == []
+
+
+def editor(page):
+    return page.get_by_label("Your solution, in Triton")
+
+
+def write(page, source):
+    editor(page).press("Control+a")
+    page.keyboard.insert_text(source)
+
+
+def serious_faults(page):
+    """What axe-core finds wrong with the page as it is now."""
+    if not AXE.exists():
+        lacking("axe-core (npm ci)")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+
+    violations = page.evaluate(
+        "axe.run({preload: false, resultTypes: ['violations']}).then(r => r.violations)"
+    )
+    return [
+        (violation["id"], node["html"][:120], node["failureSummary"])
+        for violation in violations
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"]
+    ]
