@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field
 
 from grader.frozen import Frozen
+from grader.problems.spec import Feature
 
 MAX_STEPS = 10_000
 MAX_CONSTANT_BYTES = 1 << 20
@@ -95,6 +96,7 @@ class Recording(Frozen):
     steps: Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS)] = ()
     scratch: Annotated[tuple[Scratch, ...], Field(max_length=MAX_STEPS)] = ()
     kernels: Annotated[tuple[Kernel, ...], Field(max_length=256)] = ()
+    features: frozenset[Feature] = frozenset()
 
     @property
     def launches(self) -> list[Launch]:

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from grader.errors import GraderError
 from grader.judge.arguments import Arguments
 from grader.judge.causes import diagnose
-from grader.judge.compare import EXACT, Comparison
+from grader.judge.compare import EXACT, Comparison, absolute
 from grader.judge.reference import Reference
 from grader.judge.rejection import Rejection
 from grader.judge.stage import Outcome, poison
@@ -80,6 +80,7 @@ class Answer:
             got = outcome.outputs[output.name]
             is_exact = output.exact or not got.is_floating_point()
             tolerance = EXACT if is_exact else self._spec.tolerance[self._arguments.slots[output.name].dtype]
+            tolerance = absolute(tolerance, self.expected[output.name])
 
             initial = self._arguments.inputs.get(output.name)
             if not isinstance(initial, torch.Tensor):

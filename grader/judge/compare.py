@@ -19,6 +19,15 @@ def same_bits(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
     return one.view(_BITS[one.itemsize]) == other.view(_BITS[other.itemsize])
 
 
+def absolute(tolerance: Tolerance, expected: torch.Tensor) -> Tolerance:
+    """The same tolerance, with atol in the output's own units."""
+    if tolerance.atol_unit == "one":
+        return tolerance
+
+    finite = expected.double().nan_to_num(0, 0, 0)
+    return Tolerance(atol=tolerance.atol * float(finite.square().mean().sqrt()), rtol=tolerance.rtol)
+
+
 def within(got: torch.Tensor, expected: torch.Tensor, tolerance: Tolerance) -> torch.Tensor:
     """Where |got - expected| <= atol + rtol * |expected|. NaN and infinities match only themselves."""
     if not got.is_floating_point():

@@ -1,6 +1,6 @@
 """A problem's rules, checked on the recording.
 
-On a GPU the recording is what the replayer runs, so a submission gains nothing by misreporting it.
+On a GPU the recording is what the replayer runs, so misreporting its steps or scratch gains nothing.
 """
 
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from grader.judge.compare import same_bits
 from grader.judge.rejection import violation
 from grader.judge.stage import Outcome
 from grader.problems.sizes import evaluate
-from grader.problems.spec import Rules, TorchUse
+from grader.problems.spec import FEATURE_NAMES, Rules, TorchUse
 from grader.recording import Copy, Fill, Launch, Recording
 
 
@@ -31,6 +31,10 @@ def check_rules(rules: Rules, recording: Recording, sizes: Mapping[str, int]) ->
 
     if len(launches) < rules.min_launches:
         raise broken("min_launches", f"{launched}, and must launch at least {rules.min_launches}.", last_line)
+
+    for feature in rules.requires:
+        if feature not in recording.features:
+            raise broken("requires", f"A kernel must use {FEATURE_NAMES[feature]}.", last_line)
 
     if rules.max_launches is not None and len(launches) > rules.max_launches:
         raise broken(

@@ -21,7 +21,13 @@ DType = Literal[
     "uint8",
 ]
 TorchUse = Literal["fill", "copy", "convert"]
+Feature = Literal["autotune", "block_pointers"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+FEATURE_NAMES: dict[Feature, str] = {
+    "autotune": "triton.autotune with at least two configurations",
+    "block_pointers": "block pointers or tensor descriptors",
+}
 
 
 class TensorArgument(Frozen):
@@ -51,6 +57,8 @@ Argument = Annotated[TensorArgument | ScalarArgument, Field(discriminator="role"
 class Tolerance(Frozen):
     atol: float = Field(ge=0)
     rtol: float = Field(ge=0)
+    atol_unit: Literal["one", "rms"] = "one"
+    """With "rms", atol is multiplied by the root mean square of the expected output."""
 
 
 class Rules(Frozen):
@@ -61,9 +69,10 @@ class Rules(Frozen):
     torch: tuple[TorchUse, ...] = ("fill", "copy", "convert")
     """What torch may do with the data, besides allocating it and making views."""
 
+    requires: tuple[Feature, ...] = ()
     deterministic: bool = False
     advice: str = ""
-    """Added to the message when a rule on launches or scratch is broken."""
+    """Added to the message when a rule on launches, scratch or features is broken."""
 
 
 class Limits(Frozen):

@@ -14,6 +14,7 @@ from torch import UntypedStorage
 
 from grader.devices.arena import SCRATCH_POISON
 from grader.learner_frames import current_line
+from grader.problems.spec import Feature
 from grader.recording import (
     MAX_CONSTANT_BYTES,
     MAX_STEPS,
@@ -39,6 +40,7 @@ class Recorder:
     def __init__(self, arguments: Sequence[tuple[torch.Tensor, bool]]) -> None:
         """Take each tensor argument, and whether it is an index."""
         self.paused = False
+        self.features: set[Feature] = set()
         self._buffers = {tensor.untyped_storage(): number for number, (tensor, _) in enumerate(arguments)}
         self._scratch: dict[UntypedStorage, Scratch] = {}
         self._kernels: dict[Kernel, int] = {}
@@ -124,7 +126,10 @@ class Recorder:
         if self._violation:
             raise self._violation
         return Recording(
-            steps=tuple(self._steps), scratch=tuple(self._scratch.values()), kernels=tuple(self._kernels)
+            steps=tuple(self._steps),
+            scratch=tuple(self._scratch.values()),
+            kernels=tuple(self._kernels),
+            features=frozenset(self.features),
         )
 
     def redo(self) -> None:

@@ -30,6 +30,7 @@ class GpuLauncher(Launcher):
     ) -> None:
         recorder = self._active_recorder
         if recorder is not None and math.prod((x, y, z)) > 0:
+            self._note_features(kernel)
             tensors = list(tensors_in(rest))
             node = self._capture(lambda capturing: launch(x, y, z, capturing, *rest))
             call = self._describe(kernel, *node, recorder, tensors)

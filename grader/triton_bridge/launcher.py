@@ -1,6 +1,7 @@
 """What the GPU and the interpreter share: the current recorder, and the handling of autotune."""
 
 import math
+import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,11 +13,15 @@ from triton.runtime.jit import TensorWrapper
 from triton.testing import do_bench
 from triton.tools.tensor_descriptor import TensorDescriptor
 
+from grader.problems.spec import Feature
 from grader.recording import GpuCall, Kernel
+
+_BLOCK_POINTER_TYPE = re.compile(r"!tt\.(ptr<tensor<|tensordesc<)")
 
 
 class Recorder(Protocol):
     paused: bool
+    features: set[Feature]
 
     def pause(self) -> AbstractContextManager[None]: ...
     def live_storages(self) -> list[torch.UntypedStorage]: ...
@@ -40,6 +45,8 @@ class Launcher:
 
         def run_tuned(tuner: Any, *args: Any, **kwargs: Any) -> Any:
             self._prepare(tuner)
+            if len(tuner.configs) > 1 and (recorder := self._active_recorder):
+                recorder.features.add("autotune")
             return run(tuner, *args, **kwargs)
 
         Autotuner.run = run_tuned
@@ -55,6 +62,12 @@ class Launcher:
     @property
     def _active_recorder(self) -> Recorder | None:
         return None if self._recorder is None or self._recorder.paused else self._recorder
+
+    def _note_features(self, kernel: Any) -> None:
+        """Read from the IR before any pass has run, so it shows what this specialisation really does."""
+        recorder = self._active_recorder
+        if recorder and _BLOCK_POINTER_TYPE.search(kernel.asm["source"]):
+            recorder.features.add("block_pointers")
 
     def _prepare(self, tuner: Any) -> None:
         """Search only for the benchmark. Other cases take the first configuration that fits.

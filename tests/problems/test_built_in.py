@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from grader.authoring import Draw
+from grader.judge.compare import absolute
 from grader.problems import Catalog
 from grader.results import Verdict
 from grader.verify import verify
@@ -85,5 +86,6 @@ def test_baseline_agrees_with_reference(problem, load_reference, draw):
         for output in spec.outputs:
             got = arguments[output.name]
             tolerance = None if output.exact else spec.tolerance.get(str(got.dtype).removeprefix("torch."))
+            tolerance = tolerance and absolute(tolerance, expected[output.name])
             atol, rtol = (tolerance.atol, tolerance.rtol) if tolerance else (0, 0)
             torch.testing.assert_close(got.double(), expected[output.name].double(), atol=atol, rtol=rtol)

@@ -46,6 +46,7 @@ class InterpretingLauncher(Launcher):
 
         kernel = self._compile(function, *args, grid=None, warmup=True, **kwargs)
         check_resources(kernel)
+        self._note_features(kernel)
         if kernel.metadata.global_scratch_size:
             # Raises, as on a GPU, if the launcher has not called triton.set_allocator.
             _allocation._allocator.get()(

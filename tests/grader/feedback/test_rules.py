@@ -23,6 +23,8 @@ BROKEN = {
     "convert": ({START: f"{START}; x = x.double()"}, {"torch": ("fill", "copy")}, "torch", 17),
     "item": ({START: f"{START}; x[0, 0].item()"}, {}, "host_read", 17),
     "tolist": ({START: f"{START}; x.tolist()"}, {}, "host_read", 17),
+    "no autotune": ({}, {"requires": ("autotune",)}, "requires", 18),
+    "no block pointers": ({}, {"requires": ("block_pointers",)}, "requires", 18),
     "drift": (DRIFTING, {"deterministic": True}, "deterministic", None),
 }
 
@@ -40,5 +42,20 @@ def test_a_solution_at_every_limit_is_accepted(grade):
     result = grade(
         TWICE | SCRATCH, min_launches=2, max_launches=2, deterministic=True, torch=("copy",), **scratch
     )
+
+    assert result.verdict == "accepted", result.failure
+
+
+def test_required_features_are_seen(grade):
+    edits = {
+        "@triton.jit\ndef add": (
+            "@triton.autotune([triton.Config({}, num_warps=w) for w in (1, 2)], [])\n@triton.jit\ndef add"
+        ),
+        "tl.load(x + i, mask)": (
+            "tl.load(tl.make_block_ptr(x, (n,), (1,), (tl.program_id(0) * BLOCK,), (BLOCK,), (0,)), "
+            "boundary_check=(0,))"
+        ),
+    }
+    result = grade(edits, requires=("autotune", "block_pointers"))
 
     assert result.verdict == "accepted", result.failure
