@@ -1,14 +1,14 @@
-"""A problem's Markdown as HTML. A problem may come from anyone, so its text can never become script."""
+"""A problem's Markdown as HTML. Whatever the text holds, it can never become script."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from math_core import LatexToMathML
+from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 _MATHML_TAGS = {
@@ -68,3 +68,17 @@ def markdown(text: str) -> Markup:
         html = html.replace(plain, scrolling)
     html = _FORMULA_AND_PUNCTUATION.sub(r'<span class="unbroken">\1\2</span>', html)
     return Markup(_cleaner.clean(html))
+
+
+def broken_formulas(text: str) -> Iterator[tuple[int, str]]:
+    """The line and the fault of each formula that a page would show as an error."""
+    strict = LatexToMathML()
+    for block in _markdown.parse(text):
+        for token in (block, *(block.children or ())):
+            if token.type.startswith("math"):
+                try:
+                    strict.convert_with_local_state(token.content, displaystyle=token.type != "math_inline")
+                except LatexError as error:
+                    lines_before = block.content[: max(0, block.content.find(token.content))].count("\n")
+                    first_line = block.map[0] + 1 if block.map else 1
+                    yield first_line + lines_before, f"cannot render {token.content.strip()!r}: {error}"

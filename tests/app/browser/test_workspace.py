@@ -67,6 +67,15 @@ def test_a_draft_survives_a_reload_and_signing_in_but_is_not_shared(guest_page, 
     assert source_of(guest_page) == STARTER
 
 
+def test_the_editor_completes_tritons_names(page):
+    page.goto(ADD_ONE)
+    write(page, "tl.")
+    page.keyboard.type("program_")
+    page.get_by_role("option", name="program_id").click()
+
+    assert source_of(page) == "tl.program_id"
+
+
 def test_a_reset_can_be_undone_and_an_earlier_submission_loaded(guest_page, sign_in):
     page = guest_page
     client = sign_in("learner-1")

@@ -1,6 +1,7 @@
 // CodeMirror, set up for Python.
 
 import * as cm from "../vendor/codemirror.js";
+import { completion } from "./completion.js";
 import { errorMark, setErrorMark } from "./error-mark.js";
 import { highlighter } from "./highlighting.js";
 
@@ -43,7 +44,7 @@ const extensions = [
   cm.indentOnInput(),
   cm.bracketMatching(),
   cm.closeBrackets(),
-  cm.autocompletion({ icons: false }),
+  completion,
   cm.keymap.of([...cm.closeBracketsKeymap, ...editingKeys, ...cm.searchKeymap, ...cm.historyKeymap, cm.indentWithTab]),
   errorMark,
 ];

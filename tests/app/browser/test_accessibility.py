@@ -1,0 +1,50 @@
+"""Every page and state, scanned by axe-core and checked for sideways scrolling."""
+
+import pytest
+
+from tests.e2e.chromium import serious_faults
+from tests.store.results import failed, timed
+
+SLUG = "sdpa-three-stage"
+WORKSPACE = f"/problems/{SLUG}"
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
+def test_no_page_has_a_serious_fault(guest_page, sign_in, ada, finish, scheme, width):
+    page = guest_page
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 900})
+    faults = []
+
+    def scan():
+        faults.extend((page.url, *fault) for fault in serious_faults(page))
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+
+    for address in ("/sign-in", "/sign-up"):
+        page.goto(address)
+        scan()
+
+    ada.submit(problem=SLUG)
+    finish(timed())
+    client = sign_in("an-admin-whose-name-is-longer-than-a-phone-is-wide-by-some-way", "admin")
+    submission = client.submit("def solve():\n    return 1  # one", problem=SLUG).removeprefix("/api/v1")
+    finish(timed())
+
+    for address in ("/", "/account", "/admin", "/submissions?everyone=true", submission):
+        page.goto(address)
+        scan()
+
+    page.goto(WORKSPACE)
+    page.get_by_role("button", name="Submit").click()
+    page.locator("#result").get_by_text("in the queue").wait_for()
+    finish(failed("text"))
+    page.locator(".error-message").wait_for()
+    scan()
+
+    page.get_by_role("tab", name="Custom input").click()
+    for tab in ("Submissions", "Performance", "Leaderboard", "Solution"):
+        page.get_by_role("tab", name=tab).click()
+        page.get_by_role("tabpanel", name=tab).locator("*").first.wait_for()
+        scan()
+
+    assert faults == []
