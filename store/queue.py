@@ -36,6 +36,7 @@ class Job:
     lease: str
     attempt: int
     problem: str
+    problem_version: str
     mode: Mode
     source: str = field(repr=False)
     seed: str = field(repr=False)
@@ -65,7 +66,17 @@ def claim(session: Session, worker: str, lease_for: timedelta = LEASE) -> Job | 
     row = session.scalar(claimed.returning(SubmissionRow))
     if row is None:
         return None
-    return Job(row.id, lease, row.attempts, row.problem, row.mode, row.source, row.seed, row.inputs)
+    return Job(
+        row.id,
+        lease,
+        row.attempts,
+        row.problem,
+        row.problem_version,
+        row.mode,
+        row.source,
+        row.seed,
+        row.inputs,
+    )
 
 
 def cancel(session: Session, submission_id: str) -> bool:
@@ -86,10 +97,9 @@ def record_case(session: Session, job: Job, case: CaseResult) -> None:
         session.add(ProgressRow(submission_number=row.number, revision=row.revision, case=case))
 
 
-def finish(session: Session, job: Job, result: Result, problem_version: str | None = None) -> bool:
-    """Store the result, and the version of the problem that gave it. False if the lease is lost."""
-    version = problem_version or SubmissionRow.problem_version
-    finished = _end_attempts(session, _held_by(job), problem_version=version, **_finished_with(result))
+def finish(session: Session, job: Job, result: Result) -> bool:
+    """Store the result. False if the lease is lost."""
+    finished = _end_attempts(session, _held_by(job), **_finished_with(result))
 
     for row in finished:
         leaderboard.consider(session, row, result)

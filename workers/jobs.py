@@ -4,7 +4,7 @@ import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
 from grader.judge import Grader
-from grader.problems import Catalog, UnknownProblemError
+from grader.problems import Catalog, Problem, UnknownProblemError
 from grader.results import CaseResult, Result, Verdict
 from store import queue
 from store.database import Database
@@ -25,21 +25,34 @@ def grade(job: Job, grader: Grader, catalog: Catalog, database: Database) -> Non
             job_log.warning("could not store progress", error=str(error))
 
     try:
-        problem = catalog.get(job.problem)
-    except UnknownProblemError:
-        version = None
-        summary = "The worker does not have this problem. This does not count against you."
+        problem = _problem_of(job, catalog)
+    except LookupError as error:
+        summary = f"{error} This does not count against you."
         result = Result(verdict=Verdict.INTERNAL_ERROR, summary=summary, device=grader.device)
     else:
-        version = problem.version
         result = grader.grade(
             problem, job.source, mode=job.mode, seed=job.seed, on_case=record_case, inputs=job.inputs
         )
 
     with database.transaction() as session:
-        stored = queue.finish(session, job, result, version)
+        stored = queue.finish(session, job, result)
 
     if stored:
         job_log.info("graded", verdict=result.verdict.value, seconds=round(result.seconds, 2))
     else:
         job_log.warning("dropped a result, since the lease is no longer held")
+
+
+def _problem_of(job: Job, catalog: Catalog) -> Problem:
+    """The very problem that the learner saw. Raises LookupError if this worker does not have it."""
+    try:
+        problem = catalog.get(job.problem)
+    except UnknownProblemError:
+        raise LookupError("The worker does not have this problem.") from None
+
+    if problem.version != job.problem_version:
+        raise LookupError(
+            f"This was submitted to version {job.problem_version} of the problem, and the worker has version "
+            f"{problem.version}, so it was not graded. Submit again, and tell an instructor if it recurs."
+        )
+    return problem

@@ -1,18 +1,26 @@
 """`kernelgrade problem ...`"""
 
+import itertools
 import json
+import shlex
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.terminal import ExitCode, say, say_table
 from app.resources import open_catalog, open_grader
 from app.settings import Settings, load_settings
+from app.web.markdown import broken_formulas
 from app.web.schemas import ProblemSummary
 from grader.problems import Catalog, Problem, ProblemError, load_problem
+from grader.problems.scaffold import create_problem
 
-commands = typer.Typer(help="List and check problems.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from grader.verify import Finding
+
+commands = typer.Typer(help="List, create and check problems.", no_args_is_help=True)
 
 
 @commands.command("list")
@@ -28,25 +36,60 @@ def list_problems(as_json: Annotated[bool, typer.Option("--json", help="Print JS
 
 
 @commands.command()
+def new(
+    slug: str,
+    directory: Annotated[
+        Path | None,
+        typer.Option("--in", help="By default the first of KERNELGRADE_PROBLEM_DIRS, or else this folder."),
+    ] = None,
+) -> None:
+    """Write a small problem folder that already verifies, to edit into your own."""
+    if slug in (problem.slug for problem in Catalog().problems()):
+        raise typer.BadParameter(f"a built-in problem is already named {slug}", param_hint="SLUG")
+
+    try:
+        folder = create_problem(slug, directory or next(iter(load_settings().problem_dirs), Path.cwd()))
+    except ProblemError as error:
+        raise typer.BadParameter(error.faults[0], param_hint="SLUG") from None
+    except OSError as error:
+        raise typer.BadParameter(f"{error.filename}: {error.strerror}", param_hint="SLUG") from None
+
+    say(f"Wrote {folder}. Check it with: kernelgrade problem verify {shlex.quote(str(folder))}")
+
+
+@commands.command()
 def verify(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[SLUG or FOLDER]...", help="By default, every problem.")
     ] = None,
     jobs: Annotated[int, typer.Option(min=1, help="How many solutions to grade at once.")] = 1,
+    seeds: Annotated[int, typer.Option(min=1, help="How many times to grade each correct solution.")] = 3,
+    mutate: Annotated[
+        bool, typer.Option("--mutate", help="Also list small edits to the model solution that still pass.")
+    ] = False,
 ) -> None:
-    """Check that each sample solution gets its folder's verdict. Exits 1 if anything is wrong."""
+    """Check problems, and list every fault. Exits 1 if anything is wrong."""
     settings = load_settings()
     problems, broken = _choose(Catalog(settings.problem_dirs), names or [])
 
-    faults = 0
+    faults = warnings = 0
     for error in broken:
         for fault in error.faults:
             say(f"FAIL  {error.folder.name}: {fault}", "red")
             faults += 1
-    if problems:
-        faults += _count_faults(settings, problems, jobs)
 
-    say(f"Problems checked: {len(problems) + len(broken)}. Faults: {faults}.", "bold")
+    for problem, finding in _findings(settings, problems, jobs, seeds, mutate) if problems else ():
+        line = f"{problem.slug}: {finding.place}: {finding.detail}"
+        if not finding.ok:
+            say(f"FAIL  {line}", "red")
+            faults += 1
+        elif finding.warning:
+            say(f"warn  {line}", "yellow")
+            warnings += 1
+        else:
+            say(f"ok    {line}")
+
+    say(f"Problems checked: {len(problems) + len(broken)}. Faults: {faults}. Warnings: {warnings}.", "bold")
     raise typer.Exit(ExitCode.NOT_ACCEPTED if faults else ExitCode.SUCCESS)
 
 
@@ -68,17 +111,28 @@ def _choose(catalog: Catalog, names: list[str]) -> tuple[list[Problem], list[Pro
     return problems, broken
 
 
-def _count_faults(settings: Settings, problems: list[Problem], jobs: int) -> int:
-    from grader.verify import verify as verify_problem  # Loads torch.
+def _findings(
+    settings: Settings, problems: list[Problem], jobs: int, seeds: int, mutate: bool
+) -> Iterator[tuple[Problem, "Finding"]]:
+    from grader import verify as checks  # Loads torch.
 
-    faults = 0
     with open_grader(settings, [problem.folder for problem in problems]) as grader:
         for problem in problems:
-            for finding in verify_problem(grader, problem, jobs=jobs):
-                line = f"{problem.slug}: {finding.subject}: {finding.detail}".removesuffix(": ")
-                if finding.ok:
-                    say(f"ok    {line}")
-                else:
-                    say(f"FAIL  {line}", "red")
-                    faults += 1
-    return faults
+            findings = itertools.chain(
+                _check_maths(problem),
+                checks.verify(grader, problem, jobs, seeds),
+                checks.mutate(grader, problem, jobs) if mutate else (),
+            )
+            yield from ((problem, finding) for finding in findings)
+
+
+def _check_maths(problem: Problem) -> list["Finding"]:
+    from grader.verify import Finding
+
+    faults = [
+        Finding("statement.md", False, fault, line) for line, fault in broken_formulas(problem.statement)
+    ]
+    for text in (*problem.spec.hints, *(example.note for example in problem.spec.examples)):
+        faults += [Finding("problem.toml", False, fault) for _, fault in broken_formulas(text)]
+
+    return faults or [Finding("statement.md", True, "the statement, the hints and the notes render")]

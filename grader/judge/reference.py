@@ -2,9 +2,11 @@
 
 import sys
 import threading
+import traceback
 import types
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
@@ -13,7 +15,7 @@ from grader.problems import Problem, ProblemError
 
 _REQUIRED = ("reference", "CASES", "BENCHMARK", "work")
 
-_loaded: dict[tuple[str, str], "Reference"] = {}
+_loaded: dict[tuple[Path, str], "Reference"] = {}
 _loading = threading.Lock()
 
 
@@ -28,11 +30,22 @@ class Reference:
 
 
 def load_reference(problem: Problem) -> Reference:
-    key = (problem.slug, problem.version)
+    key = (problem.folder, problem.version)
     with _loading:
         if key not in _loaded:
             _loaded[key] = _execute(problem)
         return _loaded[key]
+
+
+def line_at_fault(problem: Problem, error: BaseException) -> int | None:
+    """The last line of reference.py that `error` passed through."""
+    if isinstance(error, SyntaxError):
+        return error.lineno
+
+    frames = reversed(traceback.extract_tb(error.__traceback__))
+    return next(
+        (frame.lineno for frame in frames if Path(frame.filename) == problem.folder / "reference.py"), None
+    )
 
 
 def _execute(problem: Problem) -> Reference:

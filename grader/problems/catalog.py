@@ -4,9 +4,11 @@ import difflib
 from collections.abc import Iterable
 from pathlib import Path
 
-from grader.problems.folder import Problem, ProblemError, load_problem
+from grader.problems.folder import REQUIRED_FILES, SLUG, Problem, ProblemError, load_problem
 
 BUILT_IN_PROBLEMS = Path(__file__).resolve().parents[2] / "problems"
+
+Stamp = tuple[tuple[int, int, int] | None, ...]
 
 
 class UnknownProblemError(LookupError):
@@ -18,32 +20,59 @@ class UnknownProblemError(LookupError):
 
 
 class Catalog:
-    """The built-in problems and those in `extra_directories`. A broken folder leaves the others working."""
+    """The built-in problems and those in `extra_directories`, as they are on disk at each call.
+
+    A broken folder leaves the others working. Of two folders with one name, the earlier directory's counts.
+    """
 
     def __init__(self, extra_directories: Iterable[Path] = ()) -> None:
         self.directories = (BUILT_IN_PROBLEMS, *extra_directories)
-        self.broken: list[ProblemError] = []
-        self._problems: dict[str, Problem] = {}
-
-        for directory in self.directories:
-            for path in sorted(directory.glob("*/problem.toml")):
-                self._add(path.parent)
+        self._read: dict[Path, tuple[Stamp, Problem | ProblemError]] = {}
 
     def problems(self) -> list[Problem]:
         """In the order of the learning path."""
-        return sorted(self._problems.values(), key=lambda problem: (problem.spec.order, problem.slug))
+        problems = [entry for entry in self._scan("*") if isinstance(entry, Problem)]
+        return sorted(problems, key=lambda problem: (problem.spec.order, problem.slug))
+
+    @property
+    def broken(self) -> list[ProblemError]:
+        return [entry for entry in self._scan("*") if isinstance(entry, ProblemError)]
 
     def get(self, slug: str) -> Problem:
-        if slug not in self._problems:
-            raise UnknownProblemError(slug, self._problems)
-        return self._problems[slug]
+        for entry in self._scan(slug) if SLUG.fullmatch(slug) else ():
+            if isinstance(entry, Problem):
+                return entry
+        raise UnknownProblemError(slug, (problem.slug for problem in self.problems()))
 
-    def _add(self, folder: Path) -> None:
-        try:
-            problem = load_problem(folder)
-        except ProblemError as error:
-            self.broken.append(error)
-            return
+    def _scan(self, pattern: str) -> list[Problem | ProblemError]:
+        entries: list[Problem | ProblemError] = []
+        taken = set()
+        for directory in self.directories:
+            for path in sorted(directory.glob(f"{pattern}/problem.toml")):
+                entry = self._load(path.parent)
+                if isinstance(entry, Problem) and entry.slug in taken:
+                    entry = ProblemError(path.parent, ["another problem already has this name"])
+                elif isinstance(entry, Problem):
+                    taken.add(entry.slug)
+                entries.append(entry)
+        return entries
 
-        if self._problems.setdefault(problem.slug, problem) is not problem:
-            self.broken.append(ProblemError(folder, ["another problem already has this name"]))
+    def _load(self, folder: Path) -> Problem | ProblemError:
+        """Read the folder only if one of its files has changed."""
+        stamp = tuple(_stamp(folder / name) for name in REQUIRED_FILES)
+        known_stamp, entry = self._read.get(folder, (None, None))
+        if entry is None or known_stamp != stamp:
+            try:
+                entry = load_problem(folder)
+            except ProblemError as error:
+                entry = error
+            self._read[folder] = (stamp, entry)
+        return entry
+
+
+def _stamp(file: Path) -> tuple[int, int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns, status.st_size

@@ -10,10 +10,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from grader.problems.spec import Spec
+from grader.problems.toml_faults import schema_faults, syntax_fault
 from grader.results import Verdict
 from grader.source import decode_text
 
-_SLUG = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+SLUG = re.compile(r"(?=.{,100}$)[a-z0-9]+(-[a-z0-9]+)*")
+REQUIRED_FILES = ("problem.toml", "statement.md", "starter.py", "reference.py")
+
 _GRADED_KEYS = {"arguments": True, "tolerance": True, "limits": True, "rules": True, "examples": True}
 _PROSE_KEYS = {"rules": {"advice"}, "examples": {"__all__": {"note"}}}
 
@@ -44,11 +47,16 @@ class Problem:
     slug: str
     folder: Path
     spec: Spec
+    spec_source: str
     statement: str
     starter: str
     reference_source: str
     version: str
     """A hash of all that affects grading."""
+
+    @property
+    def model_path(self) -> Path:
+        return self.folder / "solutions/accepted/model.py"
 
     def samples(self) -> list[Sample]:
         return [
@@ -61,24 +69,25 @@ class Problem:
 def load_problem(folder: Path) -> Problem:
     """Read a folder, or raise `ProblemError`. Runs none of its Python."""
     folder = folder.resolve()
-    if not _SLUG.fullmatch(folder.name):
-        raise ProblemError(folder, ["the folder's name may hold only a-z, 0-9 and single hyphens"])
+    check_name(folder.name, folder)
 
     texts, faults = {}, []
-    for name in ("problem.toml", "statement.md", "starter.py", "reference.py"):
+    for name in REQUIRED_FILES:
         try:
             texts[name] = decode_text((folder / name).read_bytes())
         except OSError as error:
             faults.append(f"{name}: {error.strerror}")
-    if faults:
+
+    spec = _parse_spec(texts["problem.toml"], faults) if "problem.toml" in texts else None
+    if faults or spec is None:
         raise ProblemError(folder, faults)
 
-    spec = _parse_spec(folder, texts["problem.toml"])
     graded = spec.model_dump_json(include=_GRADED_KEYS, exclude=_PROSE_KEYS, exclude_defaults=True)  # type: ignore[arg-type]
     return Problem(
         slug=folder.name,
         folder=folder,
         spec=spec,
+        spec_source=texts["problem.toml"],
         statement=texts["statement.md"],
         starter=texts["starter.py"],
         reference_source=texts["reference.py"],
@@ -86,24 +95,18 @@ def load_problem(folder: Path) -> Problem:
     )
 
 
-def _parse_spec(folder: Path, text: str) -> Spec:
+def check_name(name: str, folder: Path) -> None:
+    if not SLUG.fullmatch(name):
+        raise ProblemError(
+            folder, ["the folder's name may hold only a-z, 0-9 and single hyphens, 100 at most"]
+        )
+
+
+def _parse_spec(text: str, faults: list[str]) -> Spec | None:
     try:
         return Spec.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise ProblemError(folder, [f"problem.toml: {error}{_quoted_line(error, text)}"]) from error
+        faults.append(syntax_fault(error, text))
     except ValidationError as error:
-        faults = []
-        for fault in error.errors():
-            key = ".".join(map(str, fault["loc"]))
-            faults.append(": ".join(filter(None, ["problem.toml", key, fault["msg"]])))
-        raise ProblemError(folder, faults) from error
-
-
-def _quoted_line(error: tomllib.TOMLDecodeError, text: str) -> str:
-    """The line at fault, with its invisible characters spelled out."""
-    place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
-    if place is None:
-        return ""
-
-    line = text.split("\n")[int(place[1]) - 1]
-    return f": {line[:120]!r}"
+        faults += schema_faults(error, text)
+    return None

@@ -19,7 +19,7 @@ def test_no_folder_is_broken():
 
 @every_problem
 def test_verify_finds_no_fault(grader, problem):
-    findings = list(verify(grader, problem))
+    findings = list(verify(grader, problem, seeds=1))
 
     assert [f"{finding.subject}: {finding.detail}" for finding in findings if not finding.ok] == []
     assert len(findings) >= len(problem.samples())

@@ -46,12 +46,12 @@ def test_progress_shows_until_the_result_replaces_it(commit, submit, reload):
     commit(queue.record_case, job, CASE)
     commit(queue.record_case, job, second_case)
     running = reload(queued)
-    assert commit(queue.finish, job, result, "v2")
+    assert commit(queue.finish, job, result)
     finished = reload(queued)
 
     assert (running.status, running.cases, running.result) == ("running", (CASE, second_case), None)
     assert (finished.status, finished.cases, finished.result) == ("finished", result.cases, result)
-    assert finished.problem_version == "v2"
+    assert finished.problem_version == job.problem_version == "v1"
     assert queued.revision < running.revision < finished.revision
     assert queued.created_at <= finished.finished_at
 

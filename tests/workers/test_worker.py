@@ -17,6 +17,7 @@ from tests.e2e.server import wait_until
 from workers.broker import FOLDER_URL, Broker
 from workers.worker import Worker
 
+VERSION = Catalog([add_one.PROBLEM_DIR]).get(add_one.SLUG).version
 SLOW = add_one.solve_first_does("import time; time.sleep(5)")
 
 
@@ -30,8 +31,8 @@ class Bench:
         with self.database.transaction() as session:
             return query(session, *arguments, **keywords)
 
-    def submit(self, source=add_one.CORRECT, problem=add_one.SLUG):
-        fields = {"problem": problem, "problem_version": "old", "language": "triton", "mode": "run"}
+    def submit(self, source=add_one.CORRECT, problem=add_one.SLUG, version=VERSION):
+        fields = {"problem": problem, "problem_version": version, "language": "triton", "mode": "run"}
         return self.commit(submissions.add, self.author, source=source, **fields)
 
     def reload(self, submission):
@@ -76,9 +77,6 @@ def test_a_submission_whose_message_was_lost_is_graded(bench, grader):
 
         assert bench.result(submission).verdict == "accepted"
 
-    assert (
-        bench.reload(submission).problem_version == Catalog([add_one.PROBLEM_DIR]).get(add_one.SLUG).version
-    )
     assert bench.commit(heartbeats.live_devices) == ()
 
 
@@ -88,6 +86,17 @@ def test_a_dead_workers_submission_is_taken_over(bench):
 
     with bench.running():
         assert bench.result(submission).verdict == "accepted"
+
+
+def test_another_version_of_the_problem_is_not_graded(bench):
+    submission = bench.submit(version="0ld")
+
+    with bench.running():
+        result = bench.result(submission)
+
+    assert (result.verdict, result.cases) == ("internal_error", ())
+    assert "0ld" in result.summary
+    assert VERSION in result.summary
 
 
 def test_a_problem_that_the_worker_lacks_is_an_internal_error(bench):

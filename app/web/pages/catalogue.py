@@ -66,4 +66,5 @@ def catalogue_page(
         filters=filters,
         tags=sorted({tag for step in steps for tag in step.problem.spec.tags}),
         difficulties=_DIFFICULTIES,
+        broken=site.catalog.broken if visitor and visitor.is_staff else (),
     )

@@ -1,0 +1,72 @@
+"""Say what is wrong in a problem.toml, and on which line."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Sequence
+
+from pydantic import BaseModel, ValidationError
+
+from grader.problems.spec import Example, Limits, Rules, ScalarArgument, Spec, TensorArgument, Tolerance
+
+Location = Sequence[str | int]
+
+_TABLES: dict[str | int, type[BaseModel]] = {
+    "arguments": TensorArgument,
+    "examples": Example,
+    "limits": Limits,
+    "rules": Rules,
+    "tolerance": Tolerance,
+}
+
+
+def syntax_fault(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """Quote the line at fault, with its invisible characters spelled out."""
+    place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+    if place is None:
+        return f"problem.toml: {error}"
+
+    line = text.split("\n")[int(place[1]) - 1]
+    return f"problem.toml: {error}: {line[:120]!r}"
+
+
+def schema_faults(error: ValidationError, text: str) -> list[str]:
+    faults = []
+    for fault in error.errors():
+        location, message = fault["loc"], fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            message = f"unknown key.{_suggestion(location)}"
+
+        line = line_of(text, location)
+        parts = ["problem.toml", f"line {line}" if line else "", ".".join(map(str, location)), message]
+        faults.append(": ".join(filter(None, parts)))
+    return faults
+
+
+def line_of(text: str, location: Location) -> int | None:
+    """The line of the deepest part of `location` that can be found. tomllib keeps no positions."""
+    text = re.sub(r"(?m)^[ \t]*#.*$", "", text)
+    position, table = None, ""
+    for part in location:
+        if isinstance(part, str):
+            table = part
+            pattern, skipped = rf"(?m)(?<![\w\"]){re.escape(part)}\b(?=[ \t]*(=|\]\]?[ \t]*$|\.\w))", 0
+        elif f"[[{table}]]" in text:
+            pattern, skipped = rf"{re.escape(table)}\]\]", part
+        else:
+            pattern, skipped = r"\{", part
+
+        matches = list(re.compile(pattern).finditer(text, position or 0))
+        if len(matches) > skipped:
+            position = matches[skipped].start()
+    return None if position is None else text.count("\n", 0, position) + 1
+
+
+def _suggestion(location: Location) -> str:
+    table = Spec if len(location) == 1 else ScalarArgument if "scalar" in location else _TABLES[location[0]]
+    nearest = difflib.get_close_matches(str(location[-1]).lower(), list(table.model_fields), n=1)
+    if nearest:
+        return f" Did you mean {nearest[0]!r}?"
+    if len(location) > 1 and location[-1] in Spec.model_fields:
+        return " It belongs above the first [table]."
+    return f" The keys here are {', '.join(table.model_fields)}."

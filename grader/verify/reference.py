@@ -1,0 +1,141 @@
+"""Checks of reference.py, the examples and the cases. They need no sandbox, and run on the CPU."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import torch
+
+from grader.judge.answer import Answer
+from grader.judge.arguments import Arguments
+from grader.judge.compare import EXACT, within
+from grader.judge.reference import Reference, line_at_fault
+from grader.judge.rejection import Rejection
+from grader.judge.stage import Outcome
+from grader.judge.trials import Trial, example_trials, hidden_trials
+from grader.problems import Problem
+from grader.problems.spec import Example, Spec
+from grader.problems.toml_faults import line_of
+from grader.verify.finding import Finding
+
+_CPU = torch.device("cpu")
+_SEED = "verify"
+
+# Examples are written with about five digits.
+_EXAMPLE_TOLERANCE = 1e-4
+
+Guess = Callable[[Arguments, torch.Tensor], torch.Tensor | None]
+
+
+def check_examples(problem: Problem, reference: Reference) -> Iterator[Finding]:
+    spec = problem.spec
+    for number, (trial, example) in enumerate(zip(example_trials(spec, _CPU), spec.examples, strict=True)):
+        line = line_of(problem.spec_source, ("examples", number))
+        try:
+            _compare_example(reference, trial, example)
+        except Exception as error:
+            yield Finding("problem.toml", False, f"{trial.name}: {error}", line)
+        else:
+            yield Finding("problem.toml", True, f"{trial.name} agrees with the reference", line)
+
+
+def _compare_example(reference: Reference, trial: Trial, example: Example) -> None:
+    expected = Answer(trial.spec, reference, trial.first).expected
+    for output in trial.spec.outputs:
+        right = expected[output.name].double()
+        stated = torch.tensor(example.outputs.get(output.name, []), dtype=torch.float64)
+        if stated.shape != right.shape or not stated.allclose(right, _EXAMPLE_TOLERANCE, _EXAMPLE_TOLERANCE):
+            raise ValueError(f"the reference gives {output.name} = {right.tolist()}")
+
+
+def check_cases(problem: Problem, reference: Reference) -> Iterator[Finding]:
+    try:
+        trials = hidden_trials(problem.spec, reference, _SEED, _CPU)
+    except Exception as error:
+        yield _raised(problem, error, "a case cannot be made")
+        return
+
+    sound = []
+    trials = [trial for trial in trials if trial.fits_interpreter]
+    for trial in trials:
+        try:
+            sound.append((trial.first, _repeatable_answer(reference, trial)))
+        except Exception as error:
+            yield _raised(problem, error, f"case {trial.name!r}")
+
+    if len(sound) == len(trials):
+        yield Finding("reference.py", True, "the cases fit the signature, and the reference is deterministic")
+        yield from _check_guesses(problem.spec, sound)
+
+
+def _raised(problem: Problem, error: Exception, context: str) -> Finding:
+    return Finding(
+        "reference.py", False, f"{context}: {type(error).__name__}: {error}", line_at_fault(problem, error)
+    )
+
+
+def _repeatable_answer(reference: Reference, trial: Trial) -> Answer:
+    first, again, fresh = trial.first, trial.redraw(0), trial.redraw(1)
+    if not _same(first.inputs.values(), again.inputs.values()):
+        raise ValueError("one seed gives different inputs, so some randomness does not come from draw")
+    if _same(first.inputs.values(), fresh.inputs.values()):
+        raise ValueError("its values never change, so a stored answer would pass")
+
+    answer = Answer(trial.spec, reference, first)
+    if not _same(answer.expected.values(), Answer(trial.spec, reference, again).expected.values()):
+        raise ValueError("the reference gives two different answers for one input")
+    return answer
+
+
+def _same(ones: Iterable[object], others: Iterable[object]) -> bool:
+    return all(
+        within(one, other, EXACT).all()
+        for one, other in zip(ones, others, strict=True)
+        if isinstance(one, torch.Tensor) and isinstance(other, torch.Tensor)
+    )
+
+
+def _check_guesses(spec: Spec, cases: Sequence[tuple[Arguments, Answer]]) -> Iterator[Finding]:
+    """A guess stands for one output, while the others are right."""
+    guesses: dict[str, Guess] = {
+        "zeros": lambda _, right: torch.zeros_like(right),
+        "a constant": lambda _, right: torch.full_like(right, float(right.min() + right.max()) / 2),
+        **{
+            f"a copy of {tensor.name}": _copy_of(tensor.name)
+            for tensor in spec.tensors
+            if tensor.role != "out"
+        },
+    }
+    passing = [
+        f"{label} for {output.name}"
+        for output in spec.outputs
+        for label, guess in guesses.items()
+        if all(_passes(arguments, answer, output.name, guess) for arguments, answer in cases)
+    ]
+
+    for guess_made in passing:
+        yield Finding("reference.py", False, f"every case on the CPU accepts {guess_made}")
+    if not passing:
+        yield Finding("reference.py", True, "zeros, a constant and a copy of an input all fail")
+
+
+def _copy_of(name: str) -> Guess:
+    def guess(arguments: Arguments, right: torch.Tensor) -> torch.Tensor | None:
+        value = arguments.inputs[name]
+        assert isinstance(value, torch.Tensor)
+        return value.reshape(right.shape) if value.numel() == right.numel() else None
+
+    return guess
+
+
+def _passes(arguments: Arguments, answer: Answer, name: str, guess: Guess) -> bool:
+    right = answer.expected[name].double()
+    guessed = guess(arguments, right) if right.numel() else right
+    if guessed is None:
+        return False
+
+    outputs = {**answer.expected, name: guessed}
+    typed = {key: value.to(getattr(torch, arguments.slots[key].dtype)) for key, value in outputs.items()}
+    try:
+        answer.check(Outcome(typed, damage=None))
+    except Rejection:
+        return False
+    return True
