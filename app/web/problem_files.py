@@ -1,7 +1,7 @@
 """The files of a problem folder that a learner may see, besides its statement and starter.
 
-figure.js runs in the page with the visitor's rights. It is trusted as reference.py is, which runs in the judge:
-only the operator can install a problem.
+figure.js runs in the page with the visitor's rights. It is trusted as reference.py is, which runs in the
+judge: only the operator can install a problem.
 """
 
 from dataclasses import dataclass

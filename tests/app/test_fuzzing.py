@@ -9,6 +9,7 @@ from schemathesis.checks import not_a_server_error
 
 from app.web import api
 from app.web.application import PAGES
+from app.web.identity import csrf_token
 from tests.e2e import add_one
 from tests.store.results import timed
 
@@ -23,11 +24,8 @@ def test_no_request_causes_a_server_error(web, signed_in, finish):
     # Made-up names would seldom get past a 404, so half of the requests use real ones.
     real = {"slug": add_one.SLUG, "problem": add_one.SLUG, "submission_id": submission_id, "source": "pass"}
     real |= {"mode": "run", "user_id": signed_in("learner-1").user.id}
-    headers = {"X-CSRF-Token": admin.csrf_token(), "Cookie": f"kernelgrade={admin.cookies['kernelgrade']}"}
 
-    routes = [
-        route for router in (api.router, *PAGES) for route in router.routes if route.path != "/sign-out"
-    ]
+    routes = [route for router in (api.router, *PAGES) for route in router.routes]
     document = get_openapi(title="kernelgrade", version="1", routes=routes)
     for operations in document["paths"].values():
         for operation in operations.values():
@@ -43,6 +41,9 @@ def test_no_request_causes_a_server_error(web, signed_in, finish):
             if use_real and isinstance(part, dict):
                 part.update({name: real[name] for name in part.keys() & real.keys()})
 
+        # A request can end its sign-in, so each has its own.
+        secret = web.site.accounts.sign_in(admin.user)
+        headers = {"X-CSRF-Token": csrf_token(secret), "Cookie": f"kernelgrade={secret}"}
         response = case.call(base_url=web.url, headers=headers, allow_redirects=False)
         case.validate_response(response, checks=[not_a_server_error])
         statuses.add(response.status_code)
@@ -51,4 +52,4 @@ def test_no_request_causes_a_server_error(web, signed_in, finish):
         fuzz(st.one_of([found.ok().as_strategy(generation_mode=mode) for mode in GenerationMode]))
 
     assert {200, 404, 422} <= statuses
-    assert admin.is_signed_in()
+    assert 401 not in statuses
