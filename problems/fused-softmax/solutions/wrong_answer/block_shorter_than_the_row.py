@@ -1,0 +1,20 @@
+"""Mistake: the block is fixed at 1024, so a longer row is cut off."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def softmax_kernel(x_ptr, out_ptr, N, BLOCK_SIZE: tl.constexpr):
+    columns = tl.arange(0, BLOCK_SIZE)
+    offsets = tl.program_id(0) * N + columns
+    mask = columns < N
+
+    x = tl.load(x_ptr + offsets, mask=mask, other=-float("inf"))
+    weights = tl.exp(x - tl.max(x, axis=0))
+    tl.store(out_ptr + offsets, weights / tl.sum(weights, axis=0), mask=mask)
+
+
+def solve(x, out):
+    M, N = x.shape
+    softmax_kernel[(M,)](x, out, N, BLOCK_SIZE=1024)

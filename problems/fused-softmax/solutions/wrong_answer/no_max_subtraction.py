@@ -1,0 +1,20 @@
+"""Mistake: the row maximum is not subtracted, so large values overflow."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def softmax_kernel(x_ptr, out_ptr, N, BLOCK_SIZE: tl.constexpr):
+    columns = tl.arange(0, BLOCK_SIZE)
+    offsets = tl.program_id(0) * N + columns
+    mask = columns < N
+
+    x = tl.load(x_ptr + offsets, mask=mask, other=-float("inf"))
+    weights = tl.exp(x)
+    tl.store(out_ptr + offsets, weights / tl.sum(weights, axis=0), mask=mask)
+
+
+def solve(x, out):
+    M, N = x.shape
+    softmax_kernel[(M,)](x, out, N, BLOCK_SIZE=triton.next_power_of_2(N))

@@ -1,0 +1,48 @@
+"""The product of a matrix and a vector."""
+
+import torch
+from torch import Tensor
+
+from grader.authoring import Case, Draw, Inputs, Work
+
+
+def reference(A: Tensor, x: Tensor) -> Inputs:
+    return {"out": A.double() @ x.double()}
+
+
+def baseline(A: Tensor, x: Tensor, out: Tensor) -> None:
+    torch.mv(A, x, out=out)
+
+
+def work(A: Tensor, x: Tensor) -> Work:
+    return Work(flops=2 * A.numel(), bytes_read=A.nbytes + x.nbytes, bytes_written=len(A) * A.itemsize)
+
+
+def check(A: Tensor, x: Tensor) -> None:
+    if not all(1 <= size <= 8192 for size in A.shape):
+        raise ValueError("M and N must be between 1 and 8192.")
+    if not (A.abs() @ x.abs()).isfinite().all():
+        raise ValueError("A, x and the sums of their products must be finite.")
+
+
+def normal(draw: Draw, M: int, N: int) -> Inputs:
+    return {"A": draw.normal(M, N), "x": draw.normal(N)}
+
+
+def case(M: int, N: int, cpu: bool = True) -> Case:
+    return Case(f"M={M}, N={N}", normal, M=M, N=N, cpu=cpu)
+
+
+# The tolerance follows the output's RMS, so a case with sums has too many rows for all to be near zero.
+CASES = [
+    case(M=1, N=1),
+    case(M=19, N=7),
+    case(M=32, N=64),
+    case(M=131, N=33),
+    case(M=17, N=1025),
+    case(M=13, N=2303),
+    case(M=67, N=8191, cpu=False),
+    case(M=8191, N=130, cpu=False),
+    case(M=1024, N=2048, cpu=False),
+]
+BENCHMARK = case(M=8192, N=8192)

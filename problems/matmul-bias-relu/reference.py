@@ -1,0 +1,57 @@
+"""A linear layer and its ReLU."""
+
+import torch
+from torch import Tensor
+
+from grader.authoring import Case, Draw, Inputs, Work
+
+
+def reference(A: Tensor, B: Tensor, bias: Tensor) -> Inputs:
+    return {"out": (A.double() @ B.double() + bias.double()).clamp(min=0)}
+
+
+def baseline(A: Tensor, B: Tensor, bias: Tensor, out: Tensor) -> None:
+    torch.addmm(bias, A, B, out=out).relu_()
+
+
+def work(A: Tensor, B: Tensor, bias: Tensor) -> Work:
+    (M, K), N = A.shape, B.shape[1]
+    return Work(
+        flops=2 * M * N * (K + 1),
+        bytes_read=A.nbytes + B.nbytes + bias.nbytes,
+        bytes_written=M * N * A.itemsize,
+    )
+
+
+def check(A: Tensor, B: Tensor, bias: Tensor) -> None:
+    if not all(1 <= size <= 4096 for size in (*A.shape, *B.shape)):
+        raise ValueError("M, N and K must be between 1 and 4096.")
+    if not (A.abs() @ B.abs() + bias.abs()).isfinite().all():
+        raise ValueError("A, B, bias and the sums of their terms must be finite.")
+
+
+def layer(draw: Draw, M: int, N: int, K: int) -> Inputs:
+    """Scaled so that the product does not drown the bias, however long the sum."""
+    return {"A": draw.normal(M, K), "B": draw.normal(K, N) / K**0.5, "bias": draw.normal(N)}
+
+
+def case(M: int, N: int, K: int, cpu: bool = True) -> Case:
+    return Case(f"M={M}, N={N}, K={K}", layer, M=M, N=N, K=K, cpu=cpu)
+
+
+# The tolerance follows the output's RMS. So every case has too many columns for the bias to push all of
+# them to zero, or close to it.
+CASES = [
+    case(M=1, N=67, K=1),
+    case(M=7, N=37, K=5),
+    case(M=32, N=64, K=48),
+    case(M=17, N=31, K=257),
+    case(M=15, N=257, K=31),
+    case(M=65, N=71, K=67),
+    case(M=581, N=67, K=9),
+    case(M=1, N=4095, K=300, cpu=False),
+    case(M=257, N=33, K=4095, cpu=False),
+    case(M=512, N=768, K=256, cpu=False),
+    case(M=1153, N=899, K=1031, cpu=False),
+]
+BENCHMARK = case(M=4096, N=4096, K=512)

@@ -1,0 +1,53 @@
+"""Mistake: the ReLU is a kernel of its own, which reads and writes the whole output again."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def linear_kernel(
+    a_ptr,
+    b_ptr,
+    bias_ptr,
+    out_ptr,
+    M,
+    N,
+    K,
+    BLOCK_M: tl.constexpr,
+    BLOCK_N: tl.constexpr,
+    BLOCK_K: tl.constexpr,
+):
+    rows = tl.program_id(0) * BLOCK_M + tl.arange(0, BLOCK_M)
+    columns = tl.program_id(1) * BLOCK_N + tl.arange(0, BLOCK_N)
+
+    total = tl.zeros((BLOCK_M, BLOCK_N), dtype=tl.float32)
+    for start in range(0, K, BLOCK_K):
+        inner = start + tl.arange(0, BLOCK_K)
+        a_mask = (rows[:, None] < M) & (inner[None, :] < K)
+        b_mask = (inner[:, None] < K) & (columns[None, :] < N)
+        a = tl.load(a_ptr + rows[:, None] * K + inner[None, :], mask=a_mask, other=0.0)
+        b = tl.load(b_ptr + inner[:, None] * N + columns[None, :], mask=b_mask, other=0.0)
+        total += tl.dot(a, b)
+
+    bias = tl.load(bias_ptr + columns, mask=columns < N, other=0.0)
+    total = total + bias[None, :]
+
+    out_mask = (rows[:, None] < M) & (columns[None, :] < N)
+    tl.store(out_ptr + rows[:, None] * N + columns[None, :], total, mask=out_mask)
+
+
+@triton.jit
+def relu_kernel(out_ptr, size, BLOCK_SIZE: tl.constexpr):
+    offsets = tl.program_id(0) * BLOCK_SIZE + tl.arange(0, BLOCK_SIZE)
+    values = tl.load(out_ptr + offsets, mask=offsets < size)
+    tl.store(out_ptr + offsets, tl.maximum(values, 0.0), mask=offsets < size)
+
+
+def solve(A, B, bias, out):
+    M, K = A.shape
+    N = B.shape[1]
+
+    block_m, block_n = 64, 64
+    grid = (triton.cdiv(M, block_m), triton.cdiv(N, block_n))
+    linear_kernel[grid](A, B, bias, out, M, N, K, BLOCK_M=block_m, BLOCK_N=block_n, BLOCK_K=32)
+    relu_kernel[(triton.cdiv(M * N, 1024),)](out, M * N, BLOCK_SIZE=1024)

@@ -1,0 +1,55 @@
+"""The product of two matrices whose rows are aligned for tensor descriptors."""
+
+import torch
+from torch import Tensor
+
+from grader.authoring import Case, Draw, Inputs, Work
+
+
+def reference(A: Tensor, B: Tensor) -> Inputs:
+    return {"out": A.double() @ B.double()}
+
+
+def baseline(A: Tensor, B: Tensor, out: Tensor) -> None:
+    torch.matmul(A, B, out=out)
+
+
+def work(A: Tensor, B: Tensor) -> Work:
+    (M, K), N = A.shape, B.shape[1]
+    return Work(flops=2 * M * N * K, bytes_read=A.nbytes + B.nbytes, bytes_written=M * N * A.itemsize)
+
+
+def check(A: Tensor, B: Tensor) -> None:
+    if not all(1 <= size <= 4096 for size in (*A.shape, *B.shape)):
+        raise ValueError("M, N and K must be between 1 and 4096.")
+    if any(size % 4 for size in B.shape):
+        raise ValueError(
+            "N and K must be multiples of 4, so that every row starts at a multiple of 16 bytes."
+        )
+    if not (A.abs() @ B.abs()).isfinite().all():
+        raise ValueError("A, B and the sums of their products must be finite.")
+
+
+def normal(draw: Draw, M: int, N: int, K: int) -> Inputs:
+    return {"A": draw.normal(M, K), "B": draw.normal(K, N)}
+
+
+def case(M: int, N: int, K: int, cpu: bool = True) -> Case:
+    return Case(f"M={M}, N={N}, K={K}", normal, M=M, N=N, K=K, cpu=cpu)
+
+
+# The interpreter pays for every tile, so its cases are long on one axis at a time.
+CASES = [
+    case(M=1, N=20, K=4),
+    case(M=7, N=20, K=12),
+    case(M=32, N=64, K=48),
+    case(M=17, N=28, K=260),
+    case(M=15, N=260, K=28),
+    case(M=65, N=76, K=68),
+    case(M=581, N=68, K=12),
+    case(M=1, N=4092, K=300, cpu=False),
+    case(M=257, N=4, K=4092, cpu=False),
+    case(M=512, N=768, K=256, cpu=False),
+    case(M=1153, N=900, K=1028, cpu=False),
+]
+BENCHMARK = case(M=4096, N=4096, K=4096)

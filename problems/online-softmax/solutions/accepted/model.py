@@ -1,0 +1,35 @@
+"""Softmax in two passes over a row. The first finds the maximum and the sum together."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def softmax_kernel(x_ptr, out_ptr, N, BLOCK_SIZE: tl.constexpr):
+    # Each program owns one row.
+    x_ptr += tl.program_id(0) * N
+    out_ptr += tl.program_id(0) * N
+
+    # After each step, total is the sum of exp(x - maximum) over the values seen so far.
+    maximum = -float("inf")
+    total = 0.0
+    for start in range(0, N, BLOCK_SIZE):
+        columns = start + tl.arange(0, BLOCK_SIZE)
+        x = tl.load(x_ptr + columns, mask=columns < N, other=-float("inf"))
+
+        # Every block holds a real value, so the new maximum is finite and no step computes inf - inf.
+        new_maximum = tl.maximum(maximum, tl.max(x, axis=0))
+        total = total * tl.exp(maximum - new_maximum) + tl.sum(tl.exp(x - new_maximum), axis=0)
+        maximum = new_maximum
+
+    for start in range(0, N, BLOCK_SIZE):
+        columns = start + tl.arange(0, BLOCK_SIZE)
+        x = tl.load(x_ptr + columns, mask=columns < N, other=-float("inf"))
+        tl.store(out_ptr + columns, tl.exp(x - maximum) / total, mask=columns < N)
+
+
+def solve(x, out):
+    M, N = x.shape
+
+    # There are few programs, so each needs a large block to keep enough loads in flight.
+    softmax_kernel[(M,)](x, out, N, BLOCK_SIZE=4096, num_warps=8)

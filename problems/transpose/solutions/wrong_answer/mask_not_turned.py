@@ -1,0 +1,22 @@
+"""Mistake: the store reuses the mask of the load, whose axes are the other way round."""
+
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def transpose_kernel(a_ptr, out_ptr, M, N, BLOCK: tl.constexpr):
+    rows = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    columns = tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
+
+    a_mask = (rows[:, None] < M) & (columns[None, :] < N)
+    tile = tl.load(a_ptr + rows[:, None] * N + columns[None, :], mask=a_mask)
+
+    tl.store(out_ptr + columns[:, None] * M + rows[None, :], tl.trans(tile), mask=a_mask)
+
+
+def solve(A, out):
+    M, N = A.shape
+
+    block = 64
+    transpose_kernel[(triton.cdiv(M, block), triton.cdiv(N, block))](A, out, M, N, BLOCK=block)

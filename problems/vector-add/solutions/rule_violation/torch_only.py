@@ -1,0 +1,7 @@
+"""Mistake: PyTorch does the addition."""
+
+import torch
+
+
+def solve(x, y, out):
+    torch.add(x, y, out=out)
