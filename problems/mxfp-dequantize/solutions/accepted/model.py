@@ -1,0 +1,51 @@
+"""MX dequantisation in one pass. The conversion from float16 does most of the decoding."""
+
+import triton
+import triton.language as tl
+
+# Exponent bits and mantissa bits.
+FORMATS = {"e4m3": (4, 3), "e5m2": (5, 2), "e2m3": (2, 3), "e3m2": (3, 2), "e2m1": (2, 1)}
+
+
+@triton.jit
+def decode(codes, EXPONENT_BITS: tl.constexpr, MANTISSA_BITS: tl.constexpr):
+    sign = codes >> (EXPONENT_BITS + MANTISSA_BITS)
+    fields = codes & ((1 << (EXPONENT_BITS + MANTISSA_BITS)) - 1)
+
+    # The fields of every format fit into those of a float16, which treats subnormals in the same way.
+    bits = (sign << 15) | (fields << (10 - MANTISSA_BITS))
+    value = bits.to(tl.uint16).to(tl.float16, bitcast=True).to(tl.float32)
+
+    # But its bias is 15.
+    bias = (1 << (EXPONENT_BITS - 1)) - 1
+    return value * (1 << (15 - bias))
+
+
+@triton.jit
+def dequantize_kernel(
+    scales_ptr,
+    codes_ptr,
+    out_ptr,
+    block_count,
+    EXPONENT_BITS: tl.constexpr,
+    MANTISSA_BITS: tl.constexpr,
+    BLOCKS: tl.constexpr,
+):
+    # No block crosses the end of a row, so codes is a flat list of blocks. A tile has one in each row.
+    blocks = tl.program_id(0).to(tl.int64) * BLOCKS + tl.arange(0, BLOCKS)
+    offsets = blocks[:, None] * 32 + tl.arange(0, 32)[None, :]
+    present = blocks < block_count
+    codes = tl.load(codes_ptr + offsets, mask=present[:, None], other=0).to(tl.int32)
+    scales = tl.load(scales_ptr + blocks, mask=present, other=0).to(tl.int32)
+
+    # A scale is the exponent field of a float32. The scale 0 becomes zero, like the values in its block.
+    factors = (scales << 23).to(tl.float32, bitcast=True)
+    values = decode(codes, EXPONENT_BITS, MANTISSA_BITS)
+    tl.store(out_ptr + offsets, values * factors[:, None], mask=present[:, None])
+
+
+def solve(scales, codes, fmt, out):
+    block_count = scales.numel()
+    blocks_per_program = 64
+    grid = (triton.cdiv(block_count, blocks_per_program),)
+    dequantize_kernel[grid](scales, codes, out, block_count, *FORMATS[fmt], BLOCKS=blocks_per_program)
