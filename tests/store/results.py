@@ -33,6 +33,7 @@ def timed(median_us=14.0, *, gpu="H200", ranked=True, sandboxed=True, kernel="sc
                 registers=96,
                 spilled_bytes=0,
                 shared_bytes=8192,
+                triton_ir=f"tt.func @{kernel}",
                 ptx=f".entry {kernel}",
             ),
         ),
