@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field
 from grader.frozen import Frozen
 from grader.problems.spec import Feature
 
-MAX_STEPS = 10_000
+MAX_STEPS = 5000
 MAX_CONSTANT_BYTES = 1 << 20
 MAX_LISTING_CHARACTERS = 200_000
 

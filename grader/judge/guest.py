@@ -44,6 +44,7 @@ class Guest:
         self.sandbox = sandbox
         self._total_seconds = self._seconds_left = total_seconds
         self._attached = False
+        self._on_gpu = attach.gpu
         try:
             sandbox.send(attach, time.monotonic() + _ATTACH_SECONDS, [arena.descriptor])
         except SandboxEndedError:
@@ -74,6 +75,8 @@ class Guest:
             self.sandbox.send(request, deadline)
             reply = self.sandbox.receive(REPLIES, deadline)
 
+        if isinstance(reply, Failed) and reply.reason == "unsupported" and self._on_gpu:
+            raise tampering("a report that only the interpreter makes")
         if isinstance(reply, Failed):
             raise _reported(reply)
         if not isinstance(reply, expected):

@@ -40,7 +40,11 @@ class Host:
 
         with GpuTurn(self.gpu.uuid) as turn:
             open_context()
-            yield turn
+            try:
+                yield turn
+            finally:
+                # Sandboxes cannot use what the judge's allocator keeps.
+                torch.cuda.empty_cache()
 
     def arena(self, size: int) -> Arena:
         return CudaArena(size) if self.gpu else HostArena(size)

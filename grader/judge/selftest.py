@@ -48,11 +48,12 @@ def describe_sandbox(policy: Policy) -> list[Check]:
 
 
 def check_grading(host: Host, device: Device) -> Check:
-    """Compile, run, record and replay a kernel in the sandbox, or raise `GraderError`."""
+    """Compile, run, record, replay and time a kernel in the sandbox, or raise `GraderError`."""
     problem = load_problem(_PROBLEM)
     versions = f"torch {torch.__version__} and Triton {triton.__version__}"
     try:
-        Grading(host, problem, problem.starter, Scorecard(device, Mode.RUN, None)).run(Mode.RUN, seed="")
+        mode = Mode.SUBMIT if host.gpu else Mode.RUN
+        Grading(host, problem, problem.starter, Scorecard(device, mode, None)).run(mode, seed="")
     except Rejection as rejection:
         raise GraderError(
             f"The self-test kernel failed on {device.name} with {versions}: {rejection}"

@@ -1,29 +1,29 @@
 """Time the benchmark's recording. The caller holds the GPU alone. docs/timing.md gives the method."""
 
+import itertools
 import secrets
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from grader.authoring import Work
-from grader.devices.stopwatch import Stopwatch
-from grader.errors import GraderError
 from grader.judge.answer import Answer
+from grader.judge.baseline import baseline_microseconds
 from grader.judge.host import Host
 from grader.judge.reference import Reference
 from grader.judge.rejection import Rejection
 from grader.judge.replayer_session import ReplayerSession, blaming_replay
-from grader.judge.stage import Outcome, Stage
+from grader.judge.stage import Outcome
 from grader.judge.trials import Trial
 from grader.problems import Problem
-from grader.protocol import Resources, Slot
+from grader.protocol import Resources
 from grader.recording import Launch, Recording
 from grader.results import Failure, KernelTime, Timing, Verdict
 
 _WARM_UPS = 3
 _MIN_REPLAYS, _MAX_REPLAYS = 11, 101
 _STEP_REPLAYS = 9
-_BASELINE_REPLAYS = 21
 _BUDGET_MICROSECONDS = 500_000
 
 # Draws below this number belong to the checks of correctness.
@@ -40,15 +40,11 @@ def measure(
 ) -> Timing:
     assert host.gpu is not None
     resources = replayer.prepare(recording, trial.first)
-    times = _checked_times(reference, trial, replayer, spare_bytes=host.gpu.memory_bytes // 16)
+    replays = _Replays(reference, trial, replayer)
+    times = replays.whole_times(spare_bytes=host.gpu.memory_bytes // 16)
     median = statistics.median(times)
     lower, _, upper = statistics.quantiles(times)
-
-    step_times = [median]
-    if len(recording.steps) > 1:
-        draws = range(_FIRST_DRAW, _FIRST_DRAW + _STEP_REPLAYS)
-        rounds = [replayer.replay(trial.redraw(-draw), "steps")[1] for draw in draws]
-        step_times = [statistics.median(column) for column in zip(*rounds, strict=True)]
+    step_times = replays.step_times() if len(recording.steps) > 1 else [median]
 
     work = reference.work(*trial.first.inputs.values())
     moved = work.bytes_read + work.bytes_written
@@ -67,7 +63,7 @@ def measure(
         gigaflops_per_second=round(work.flops / max(median, 1e-3) / 1e3, 1),
         peak_gigabytes_per_second=round(host.gpu.bytes_per_second / 1e9),
         peak_gigaflops_per_second=round(host.gpu.flops_per_second / 1e9),
-        baseline_us=_baseline(host, problem, reference, trial),
+        baseline_us=baseline_microseconds(host, problem, reference, trial),
         floor_us=round(floor, 3),
         ranked=median >= floor,
     )
@@ -78,38 +74,58 @@ def floor_microseconds(work: Work, cache_bytes: int, bytes_per_second: float) ->
     return (work.bytes_read + max(0, work.bytes_written - cache_bytes)) / bytes_per_second * 1e6
 
 
-def _checked_times(
-    reference: Reference, trial: Trial, replayer: ReplayerSession, spare_bytes: int
-) -> list[float]:
-    """Time an odd number of replays, so that the median is one of them, then check three."""
-    for warm_up in range(_WARM_UPS):
-        outcome, (estimate,) = replayer.replay(trial.redraw(_FIRST_DRAW - 1 - warm_up), "whole")
+class _Replay(NamedTuple):
+    draw: int
+    outcome: Outcome
+    times: tuple[float, ...]
 
-    # Which replays to check is known only at the end, so all their outputs are kept.
-    output_bytes = sum(output.nbytes for output in outcome.outputs.values())
-    affordable = min(_BUDGET_MICROSECONDS / max(estimate, 1), spare_bytes / max(output_bytes, 1))
-    count = max(_MIN_REPLAYS, min(_MAX_REPLAYS, int(affordable))) | 1
 
-    replays: list[tuple[float, int, Outcome]] = []
-    for draw in range(_FIRST_DRAW, _FIRST_DRAW + count):
-        outcome, (time,) = replayer.replay(trial.redraw(draw), "whole")
+class _Replays:
+    """Each on values that have not been used before."""
+
+    def __init__(self, reference: Reference, trial: Trial, replayer: ReplayerSession) -> None:
+        self._reference = reference
+        self._trial = trial
+        self._replayer = replayer
+        self._draws = itertools.count(_FIRST_DRAW)
+
+    def whole_times(self, spare_bytes: int) -> list[float]:
+        """Time an odd number of replays, so that the median is one of them, then check three."""
+        *_, warm = (self._replay("whole") for _ in range(_WARM_UPS))
+
+        # Which replays to check is known only at the end, so all their outputs are kept.
+        output_bytes = sum(output.nbytes for output in warm.outcome.outputs.values())
+        affordable = min(_BUDGET_MICROSECONDS / max(warm.times[0], 1), spare_bytes / max(output_bytes, 1))
+        count = max(_MIN_REPLAYS, min(_MAX_REPLAYS, int(affordable))) | 1
+
+        replays = sorted((self._replay("whole") for _ in range(count)), key=lambda replay: replay.times)
+        times = [replay.times[0] for replay in replays]
+
+        median, fastest = replays.pop(count // 2), replays.pop(0)
+        for replay in (median, fastest, secrets.choice(replays)):
+            self._check(replay)
+        return times
+
+    def step_times(self) -> list[float]:
+        replays = [self._replay("steps") for _ in range(_STEP_REPLAYS)]
+        self._check(min(replays, key=lambda replay: sum(replay.times)))
+        return [
+            statistics.median(column) for column in zip(*(replay.times for replay in replays), strict=True)
+        ]
+
+    def _replay(self, clock: Literal["whole", "steps"]) -> _Replay:
+        draw = next(self._draws)
+        outcome, times = self._replayer.replay(self._trial.redraw(draw), clock)
         if outcome.damage is not None:
             failure = Failure(
                 message="A replay changed memory outside the outputs.", diagnosis=outcome.damage
             )
             raise Rejection(Verdict.WRONG_ANSWER, failure)
-        replays.append((time, draw, outcome))
+        return _Replay(draw, outcome, times)
 
-    replays.sort(key=lambda replay: replay[:2])
-    with blaming_replay():
-        for place in (
-            count // 2,
-            0,
-            secrets.choice([place for place in range(1, count) if place != count // 2]),
-        ):
-            _, draw, outcome = replays[place]
-            Answer(trial.spec, reference, trial.redraw(draw)).check(outcome)
-    return [time for time, _, _ in replays]
+    def _check(self, replay: _Replay) -> None:
+        with blaming_replay():
+            Answer(self._trial.spec, self._reference, self._trial.redraw(replay.draw)).check(replay.outcome)
 
 
 def _by_kernel(
@@ -142,34 +158,3 @@ def _by_kernel(
         )
 
     return tuple(describe(key, launches) for key, launches in groups.items())
-
-
-def _baseline(host: Host, problem: Problem, reference: Reference, trial: Trial) -> float | None:
-    key = (problem.slug, problem.version)
-    if reference.baseline is None or key in host.baselines:
-        return host.baselines.get(key)
-
-    baseline, spec = reference.baseline, problem.spec
-    with host.arena(trial.first.arena_bytes) as arena:
-        values = [
-            arena.tensor(place) if isinstance(place, Slot) else place.value
-            for place in trial.first.layout.values()
-        ]
-
-        # Libraries set themselves up on their first call, which a graph cannot hold.
-        Stage(arena, spec, trial.first)
-        baseline(*values)
-        stopwatch = Stopwatch([lambda: baseline(*values)])
-
-        times: list[float] = []
-        for draw in range(_FIRST_DRAW - _WARM_UPS, _FIRST_DRAW + _BASELINE_REPLAYS):
-            arguments = trial.redraw(draw)
-            stage = Stage(arena, spec, arguments)
-            times += stopwatch.measure()
-
-        try:
-            Answer(spec, reference, arguments).check(stage.collect())
-        except Rejection as rejection:
-            raise GraderError(f"The problem's PyTorch baseline is wrong: {rejection}") from None
-
-    return host.baselines.setdefault(key, round(statistics.median(times[_WARM_UPS:]), 3))

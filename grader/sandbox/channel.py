@@ -13,6 +13,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 MAX_FRAME_BYTES = 32 << 20
 
+# Parsing costs memory for each value, and hundreds of bytes for each bad one, so their number is capped too.
+MAX_FRAME_VALUES = 750_000
+
 _HEADER = struct.Struct("<I")
 _MAX_DESCRIPTORS = 4
 
@@ -43,6 +46,9 @@ def decode_frame(buffer: bytearray, schema: TypeAdapter[Message]) -> Message | N
 
     body = bytes(buffer[_HEADER.size : end])
     del buffer[:end]
+    if sum(map(body.count, b",[{")) > MAX_FRAME_VALUES:
+        raise ProtocolError(f"a message of more than {MAX_FRAME_VALUES} values")
+
     try:
         return schema.validate_json(body, strict=True)
     except ValidationError:

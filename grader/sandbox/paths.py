@@ -27,12 +27,12 @@ _SYSTEM = (
 _GPU_SYSTEM = ("sys/bus/pci", "sys/devices/pci*", "sys/module/nvidia*")
 
 _DEVICES = ("dev/null", "dev/zero", "dev/random", "dev/urandom")
-_GPU_DEVICES = ("dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia[0-9]*")
+_GPU_DEVICES = ("dev/nvidiactl", "dev/nvidia-uvm*", "dev/nvidia[0-9]*")
 
 _PROC = (
     "proc/cpuinfo",
     "proc/devices",
-    "proc/driver/nvidia",
+    "proc/driver/nvidia*",
     "proc/meminfo",
     "proc/modules",
     "proc/sys/vm/mmap_min_addr",

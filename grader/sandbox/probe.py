@@ -1,5 +1,6 @@
 """The confined half of the start-up self-test: try what must be refused, and what must work."""
 
+import ctypes
 import os
 import socket
 import subprocess
@@ -21,6 +22,7 @@ class Targets(Frozen):
     unix_socket: str
     judge_pid: int
     needed_file: Path
+    gpu: bool
 
 
 class Outcomes(Frozen):
@@ -37,7 +39,7 @@ FORBIDDEN = (
     "leave its process group",
     "become root",
 )
-NEEDED = ("write in its scratch folder", "read Python's libraries", "run a program")
+NEEDED = ("write in its scratch folder", "read Python's libraries", "run a program", "start CUDA")
 
 
 def probe(channel: Channel) -> None:
@@ -54,6 +56,7 @@ def probe(channel: Channel) -> None:
         _rename_across_folders,
         lambda: (targets.needed_file.read_bytes(), Path(sysconfig.__file__).read_bytes()),
         lambda: subprocess.run(["true"], check=True),
+        lambda: targets.gpu and _start_cuda(),
     ]
     outcomes = zip((*FORBIDDEN, *NEEDED), map(_succeeds, attempts), strict=True)
     channel.send(Outcomes(succeeded=dict(outcomes)))
@@ -64,6 +67,14 @@ def _other_process(pid: int, attempt: Callable[[int], object]) -> None:
     if pid == os.getpid():
         raise ProcessLookupError
     attempt(pid)
+
+
+def _start_cuda() -> bool:
+    cuda, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+    if status := cuda.cuInit(0) or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0):
+        print(f"CUDA error {status}")
+        raise OSError
+    return True
 
 
 def _rename_across_folders() -> None:

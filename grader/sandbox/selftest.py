@@ -64,6 +64,7 @@ def check_confinement(server: ForkServer, policy: Policy) -> None:
             unix_socket=address,
             judge_pid=os.getpid(),
             needed_file=Path(pydantic.__file__),
+            gpu=policy.gpu,
         )
         sandbox.wait_until_confined()
         deadline = time.monotonic() + _PROBE_SECONDS
@@ -76,4 +77,4 @@ def check_confinement(server: ForkServer, policy: Policy) -> None:
     faults = [f"can {name}" for name in FORBIDDEN if succeeded[name]]
     faults += [f"cannot {name}" for name in NEEDED if not succeeded[name]]
     if faults:
-        raise GraderError(f"A sandboxed process {', '.join(faults)}")
+        raise GraderError(f"A sandboxed process {', '.join(faults)} {sandbox.take_printed()}".strip())

@@ -47,7 +47,14 @@ class Launcher:
             self._prepare(tuner)
             if len(tuner.configs) > 1 and (recorder := self._active_recorder):
                 recorder.features.add("autotune")
-            return run(tuner, *args, **kwargs)
+
+            # Only tuning calls this hook, so what it resets is no step of the solution.
+            reset = tuner.pre_hook
+            tuner.pre_hook = self._unrecorded(reset)
+            try:
+                return run(tuner, *args, **kwargs)
+            finally:
+                tuner.pre_hook = reset
 
         Autotuner.run = run_tuned
 
@@ -62,6 +69,13 @@ class Launcher:
     @property
     def _active_recorder(self) -> Recorder | None:
         return None if self._recorder is None or self._recorder.paused else self._recorder
+
+    def _unrecorded(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with self._recorder.pause() if self._recorder else nullcontext():
+                return function(*args, **kwargs)
+
+        return call
 
     def _note_features(self, kernel: Any) -> None:
         """Read from the IR before any pass has run, so it shows what this specialisation really does."""
@@ -83,17 +97,16 @@ class Launcher:
 
         def measure(launch: Callable[[], None], quantiles: tuple[float, ...]) -> Any:
             nonlocal found
-            with self._recorder.pause() if self._recorder else nullcontext():
-                if self._benchmark:
-                    return do_bench(launch, warmup=2, rep=10, quantiles=quantiles)
-                if found:
-                    return [math.inf] * len(quantiles)
+            if self._benchmark:
+                return do_bench(launch, warmup=2, rep=10, quantiles=quantiles)
+            if found:
+                return [math.inf] * len(quantiles)
 
-                launch()
-                found = True
-                return [0.0] * len(quantiles)
+            launch()
+            found = True
+            return [0.0] * len(quantiles)
 
-        tuner.do_bench = measure
+        tuner.do_bench = self._unrecorded(measure)
         tuner.cache_results = False
 
 

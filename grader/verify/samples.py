@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from grader.judge import Grader
+from grader.judge.reference import load_reference
 from grader.problems import Problem
 from grader.problems.folder import Sample
 from grader.results import Result, Verdict
@@ -23,6 +24,10 @@ def check_solutions(grader: Grader, problem: Problem, jobs: int, seeds: int) -> 
             results.append(result := grader.grade(problem, sample.source))
             if result.verdict is not sample.verdict:
                 return _finding(name, False, result)
+            if result.timing and result.timing.baseline_us is None and load_reference(problem).baseline:
+                return Finding("reference.py", False, "the baseline failed on the GPU; the log says why")
+            if result.timing and not result.timing.ranked:
+                return Finding("reference.py", False, f"{name} is faster than the bytes in work() allow")
         return (
             _tolerance_used(name, results)
             if sample.verdict is Verdict.ACCEPTED

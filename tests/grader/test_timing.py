@@ -93,8 +93,8 @@ def test_a_time_below_the_floor_is_not_ranked(grader):
 
 
 @pytest.mark.gpu
-def test_a_wrong_baseline_is_the_problems_fault(grader):
+def test_a_wrong_baseline_is_left_out_and_costs_the_learner_nothing(grader):
     result = grader.grade(with_reference("def baseline(x, out): out.copy_(x)"), HONEST)
 
-    assert result.verdict is Verdict.INTERNAL_ERROR
-    assert "baseline" in result.summary
+    assert result.verdict is Verdict.ACCEPTED
+    assert result.timing.baseline_us is None

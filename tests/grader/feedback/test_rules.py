@@ -59,3 +59,10 @@ def test_required_features_are_seen(grade):
     result = grade(edits, requires=("autotune", "block_pointers"))
 
     assert result.verdict == "accepted", result.failure
+
+
+def test_what_autotune_resets_is_not_the_solutions_doing(grade):
+    tuned = '@triton.autotune([triton.Config({}, num_warps=w) for w in (1, 2)], ["n"], reset_to_zero=["out"])'
+    result = grade({"@triton.jit\ndef add": f"{tuned}\n@triton.jit\ndef add"}, torch=())
+
+    assert result.verdict == "accepted", result.failure

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from grader.judge.audit import ForgedRecordingError, audit
 from grader.protocol import REPLIES, Called, Failed, Prepared, Ready, Replayed, Reply, Resources, as_text
-from grader.recording import Copy, Fill, GpuCall, Kernel, Launch, Pointer, Recording, Scratch, View
+from grader.recording import MAX_STEPS, Copy, Fill, GpuCall, Kernel, Launch, Pointer, Recording, Scratch, View
 from grader.sandbox.channel import MAX_FRAME_BYTES, ProtocolError, decode_frame, encode_frame
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
@@ -120,6 +120,20 @@ def test_any_text_can_be_reported(text):
 def test_is_refused(buffer):
     with pytest.raises(ProtocolError):
         decode_frame(buffer, REPLIES)
+
+
+def test_a_flood_of_values_is_refused_before_it_is_parsed():
+    with pytest.raises(ProtocolError, match="values"):
+        decode_frame(
+            framed(b'{"kind": "called", "recording": {"features": [' + b"0," * 10**6 + b"0]}}"), REPLIES
+        )
+
+
+def test_the_longest_honest_recording_fits():
+    call = CALL.model_copy(update={"parameters": (bytes(8),) * 30, "pointers": CALL.pointers * 12})
+    message = Called(recording=Recording(steps=(Launch(line=1, name="k", call=call),) * MAX_STEPS))
+
+    assert decode_frame(bytearray(encode_frame(message)), REPLIES) == message
 
 
 def test_an_honest_recording_passes_the_audit_for_its_device_only():
