@@ -93,6 +93,28 @@ def tiny_queries(draw: Draw, shape: tuple[int, int, int, int], dtype: torch.dtyp
     return {**ordinary(draw, shape, dtype), "q": (positive(draw.normal(*shape)) * 1e-6).to(dtype)}
 
 
+def long_memory(draw: Draw, shape: tuple[int, int, int, int], dtype: torch.dtype) -> Inputs:
+    # Only the first step counts, and tiny queries keep the denominator from cancelling its decay. So the
+    # output shows the upper bound of the clamp, raised to the power of the step.
+    q = draw.integers(*shape, low=1, high=2) * 2.0**-20
+    k = draw.integers(*shape, low=1, high=2) * 2.0**-30
+    k[..., 0, :] = 1
+    v = draw.integers(*shape, low=-128, high=128)
+    return {
+        "q": q.to(dtype),
+        "k": k.to(dtype),
+        "v": v.to(dtype),
+        "lambdas": draw.uniform(*shape[:3], low=1, high=1.5),
+    }
+
+
+def short_memory(draw: Draw, shape: tuple[int, int, int, int], dtype: torch.dtype) -> Inputs:
+    # Every other key is about as small as the lower bound of the clamp, so the step before weighs as much.
+    inputs = {**ordinary(draw, shape, dtype), "lambdas": draw.uniform(*shape[:3], low=-0.5, high=0)}
+    inputs["k"][..., 1::2, :] *= 2.0**-13
+    return inputs
+
+
 def case(make, B: int, H: int, L: int, D: int, dtype: torch.dtype, cpu: bool = True) -> Case:
     name = f"B={B}, H={H}, L={L}, D={D}, {str(dtype).removeprefix('torch.')}"
     if make is not ordinary:
@@ -103,6 +125,8 @@ def case(make, B: int, H: int, L: int, D: int, dtype: torch.dtype, cpu: bool = T
 CASES = [
     case(ordinary, B=1, H=2, L=1, D=16, dtype=float32),
     case(tiny_queries, B=1, H=1, L=12, D=16, dtype=float32),
+    case(short_memory, B=1, H=1, L=8, D=16, dtype=float32),
+    case(long_memory, B=1, H=1, L=150, D=16, dtype=float32),
     case(ordinary, B=2, H=3, L=5, D=16, dtype=float32),
     case(clamped_gates, B=1, H=1, L=60, D=16, dtype=float32),
     case(ordinary, B=1, H=1, L=63, D=32, dtype=float16),
