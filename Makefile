@@ -5,14 +5,17 @@ PORT ?= 8000
 
 BIN := $(VENV)/bin
 
-.PHONY: serve test lint vendor gpu-check
+.PHONY: serve test sweep lint vendor gpu-check
 
 serve: $(VENV)/.installed
 	@exec $(BIN)/kernelgrade serve --host $(HOST) --port $(PORT)
 
 # The accessibility tests use axe-core from npm, and skip on a machine that has none.
 test: $(VENV)/.installed-dev $(if $(shell command -v npm),node_modules/.installed)
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not sweep"
+
+sweep: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses 2 -m sweep tests/problems
 
 gpu-check: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.gpu_check

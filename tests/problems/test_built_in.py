@@ -7,8 +7,9 @@ from grader.authoring import Draw
 from grader.judge.compare import absolute
 from grader.problems import Catalog
 from grader.results import Verdict
-from grader.verify import verify
+from grader.verify import mutate, verify
 
+CORE = ("sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize")
 CPU = torch.device("cpu")
 every_problem = pytest.mark.parametrize("problem", Catalog().problems(), ids=lambda problem: problem.slug)
 
@@ -17,12 +18,31 @@ def test_no_folder_is_broken():
     assert Catalog().broken == []
 
 
-@every_problem
+@pytest.mark.parametrize(
+    "problem",
+    [
+        pytest.param(problem, id=problem.slug, marks=() if problem.slug in CORE else pytest.mark.sweep)
+        for problem in Catalog().problems()
+    ],
+)
 def test_verify_finds_no_fault(grader, problem):
     findings = list(verify(grader, problem, seeds=1))
 
     assert [f"{finding.subject}: {finding.detail}" for finding in findings if not finding.ok] == []
     assert len(findings) >= len(problem.samples())
+
+
+@pytest.mark.sweep
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("slug", CORE)
+def test_every_surviving_mutant_is_explained(grader, slug):
+    if grader.device.kind == "gpu":
+        pytest.skip("only the interpreter notices a harmless read out of bounds")
+
+    findings = list(mutate(grader, Catalog().get(slug)))
+
+    assert [finding for finding in findings if finding.warning or not finding.ok] == []
+    assert "mutants" in findings[-1].detail
 
 
 @every_problem
