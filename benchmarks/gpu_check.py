@@ -56,6 +56,7 @@ def main() -> int:
     model = catalog.get(REPEATED_PROBLEM).folder / "solutions/accepted/model.py"
 
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("slugs", nargs="*", metavar="SLUG", help="by default, every problem")
     parser.add_argument("--source", type=Path, default=model, help="the attention solution to repeat")
     parser.add_argument("--repeats", type=int, default=10)
     options = parser.parse_args()
@@ -65,7 +66,8 @@ def main() -> int:
             sys.exit("This check needs an NVIDIA GPU, and the worker found none.")
 
         print(server.device["name"])
-        faults = sum(check_samples(server, problem) for problem in catalog.problems())
+        problems = map(catalog.get, options.slugs) if options.slugs else catalog.problems()
+        faults = sum(check_samples(server, problem) for problem in problems)
         show_steadiness(server, options.source.read_text(), options.repeats)
 
     print(f"{faults} faults")

@@ -40,7 +40,7 @@ def confine(policy: Policy, folder: Path, job_number: int) -> None:
     libc.die_with_parent(signal.SIGKILL)
 
     files.enforce()
-    seccomp.enforce(policy.gpu)
+    seccomp.enforce()
 
 
 def _limit_resources(policy: Policy) -> None:

@@ -27,7 +27,7 @@ _SYSTEM = (
 _GPU_SYSTEM = ("sys/bus/pci", "sys/devices/pci*", "sys/module/nvidia*")
 
 _DEVICES = ("dev/null", "dev/zero", "dev/random", "dev/urandom")
-_GPU_DEVICES = ("dev/nvidiactl", "dev/nvidia-uvm*", "dev/nvidia[0-9]*")
+_GPU_DEVICES = ("dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia[0-9]*")
 
 _PROC = (
     "proc/cpuinfo",

@@ -26,8 +26,6 @@ _ALLOWED = """
     sendto recvfrom sendmsg recvmsg
 """
 
-_ALLOWED_ON_A_GPU = "memfd_create"
-
 # Landlock does not govern these, and the linker and shutil call them. They succeed and do nothing.
 _IGNORED = "chmod fchmod fchmodat utimensat"
 
@@ -39,7 +37,7 @@ _F_SETOWN_EX = 15
 _FIOSETOWN, _SIOCSPGRP, _FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR = 0x8901, 0x8902, 0x40086602, 0x401C5820
 
 
-def enforce(gpu: bool) -> None:
+def enforce() -> None:
     # Imported here so that a host without libseccomp fails the self-test with a reason.
     import pyseccomp as seccomp
 
@@ -77,7 +75,7 @@ def enforce(gpu: bool) -> None:
     # ENOSYS makes the C library fall back from a newer call, such as clone3, to one that can be filtered.
     # setsid and setpgid are missing on purpose: the keeper kills the job by its process group.
     names = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
-    for name in (*_ALLOWED.split(), *(_ALLOWED_ON_A_GPU.split() if gpu else ()), "connect"):
+    for name in (*_ALLOWED.split(), "connect"):
         names.add_rule(seccomp.ALLOW, name)
     for name in _IGNORED.split():
         names.add_rule(seccomp.ERRNO(0), name)
