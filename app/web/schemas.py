@@ -35,7 +35,11 @@ class ProblemSummary(Frozen):
     @classmethod
     def of(cls, problem: Problem) -> Self:
         """Only the declared fields are taken, so nothing else about a problem can leak."""
-        known = vars(problem.spec) | vars(problem) | {"signature": problem.spec.signature}
+        known = (
+            vars(problem.spec)
+            | vars(problem)
+            | {"signature": problem.signature(problem.languages[0]), "starter": problem.starter}
+        )
         return cls.model_validate({name: known[name] for name in cls.model_fields})
 
 

@@ -17,6 +17,7 @@ from grader.judge.host import Host
 from grader.judge.rejection import Rejection
 from grader.judge.scorecard import OnCase, Scorecard
 from grader.judge.selftest import check_grading, describe_sandbox
+from grader.languages import Language
 from grader.problems import BUILT_IN_PROBLEMS, Problem, ProblemError
 from grader.results import Device, Failure, Mode, Result, Verdict
 from grader.sandbox.cgroup import own_cgroups
@@ -87,6 +88,13 @@ class Grader:
     def close(self) -> None:
         self._server.close()
 
+    @property
+    def languages(self) -> tuple[Language, ...]:
+        return tuple(filter(self.can_run, Language))
+
+    def can_run(self, language: Language) -> bool:
+        return language is Language.TRITON
+
     def grade(
         self,
         problem: Problem,
@@ -95,6 +103,7 @@ class Grader:
         seed: str | None = None,
         on_case: OnCase | None = None,
         inputs: Mapping[str, JsonValue] | None = None,
+        language: Language | None = None,
     ) -> Result:
         """Grade `source`. The same `seed` gives the same hidden cases. May be called from several threads.
 

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from pathlib import Path
 
-from grader.problems.folder import REQUIRED_FILES, SLUG, Problem, ProblemError, load_problem
+from grader.problems.folder import LOADED_FILES, SLUG, Problem, ProblemError, load_problem
 
 BUILT_IN_PROBLEMS = Path(__file__).resolve().parents[2] / "problems"
 
@@ -59,7 +59,7 @@ class Catalog:
 
     def _load(self, folder: Path) -> Problem | ProblemError:
         """Read the folder only if one of its files has changed."""
-        stamp = tuple(_stamp(folder / name) for name in REQUIRED_FILES)
+        stamp = tuple(_stamp(folder / name) for name in LOADED_FILES)
         known_stamp, entry = self._read.get(folder, (None, None))
         if entry is None or known_stamp != stamp:
             try:

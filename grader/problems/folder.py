@@ -3,19 +3,24 @@
 import hashlib
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from grader.languages import Language
+from grader.problems.signatures import cuda_faults, signature
 from grader.problems.spec import Spec
 from grader.problems.toml_faults import schema_faults, syntax_fault
 from grader.results import Verdict
 from grader.source import decode_text
 
 SLUG = re.compile(r"(?=.{,100}$)[a-z0-9]+(-[a-z0-9]+)*")
-REQUIRED_FILES = ("problem.toml", "statement.md", "starter.py", "reference.py")
+
+_REQUIRED_FILES = ("problem.toml", "statement.md", "reference.py")
+_STARTERS = {language: f"starter{language.suffix}" for language in Language}
+LOADED_FILES = (*_REQUIRED_FILES, *_STARTERS.values())
 
 _GRADED_KEYS = {"arguments": True, "tolerance": True, "limits": True, "rules": True, "examples": True}
 _PROSE_KEYS = {"rules": {"advice"}, "examples": {"__all__": {"note"}}}
@@ -36,6 +41,7 @@ class Sample:
 
     path: Path
     verdict: Verdict
+    language: Language
 
     @property
     def source(self) -> str:
@@ -49,20 +55,34 @@ class Problem:
     spec: Spec
     spec_source: str
     statement: str
-    starter: str
+    starters: Mapping[Language, str]
+    """A problem takes the languages for which it has a starter."""
+
     reference_source: str
     version: str
     """A hash of all that affects grading."""
 
     @property
-    def model_path(self) -> Path:
-        return self.folder / "solutions/accepted/model.py"
+    def languages(self) -> tuple[Language, ...]:
+        """The first is the default."""
+        return tuple(self.starters)
+
+    @property
+    def starter(self) -> str:
+        return self.starters[self.languages[0]]
+
+    def signature(self, language: Language) -> str:
+        return signature(self.spec, language)
+
+    def model_path(self, language: Language) -> Path:
+        return self.folder / f"solutions/accepted/model{language.suffix}"
 
     def samples(self) -> list[Sample]:
         return [
-            Sample(path, verdict)
+            Sample(path, verdict, language)
+            for language in self.languages
             for verdict in Verdict
-            for path in sorted((self.folder / "solutions" / verdict.value).glob("*.py"))
+            for path in sorted((self.folder / "solutions" / verdict.value).glob(f"*{language.suffix}"))
         ]
 
 
@@ -71,14 +91,19 @@ def load_problem(folder: Path) -> Problem:
     folder = folder.resolve()
     check_name(folder.name, folder)
 
+    languages = [language for language, name in _STARTERS.items() if (folder / name).exists()]
+    starters = {language: _STARTERS[language] for language in languages or [Language.TRITON]}
+
     texts, faults = {}, []
-    for name in REQUIRED_FILES:
+    for name in (*_REQUIRED_FILES, *starters.values()):
         try:
             texts[name] = decode_text((folder / name).read_bytes())
         except OSError as error:
             faults.append(f"{name}: {error.strerror}")
 
     spec = _parse_spec(texts["problem.toml"], faults) if "problem.toml" in texts else None
+    if spec is not None and Language.CUDA in starters:
+        faults += (f"{starters[Language.CUDA]}: {fault}" for fault in cuda_faults(spec))
     if faults or spec is None:
         raise ProblemError(folder, faults)
 
@@ -89,7 +114,7 @@ def load_problem(folder: Path) -> Problem:
         spec=spec,
         spec_source=texts["problem.toml"],
         statement=texts["statement.md"],
-        starter=texts["starter.py"],
+        starters={language: texts[name] for language, name in starters.items()},
         reference_source=texts["reference.py"],
         version=hashlib.sha256((graded + texts["reference.py"]).encode()).hexdigest()[:12],
     )

@@ -109,10 +109,6 @@ class Spec(Frozen):
     examples: tuple[Example, ...] = Field(min_length=1)
 
     @property
-    def signature(self) -> str:
-        return f"solve({', '.join(argument.name for argument in self.arguments)})"
-
-    @property
     def tensors(self) -> tuple[TensorArgument, ...]:
         return tuple(argument for argument in self.arguments if isinstance(argument, TensorArgument))
 

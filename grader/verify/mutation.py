@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from grader.frozen import Frozen
 from grader.judge import Grader
+from grader.languages import Language
 from grader.problems import Problem
 from grader.results import Result, Verdict
 from grader.source import decode_text
@@ -31,9 +32,12 @@ class _Equivalents(Frozen):
 
 
 def mutate(grader: Grader, problem: Problem, jobs: int = 1) -> Iterator[Finding]:
-    """Yield a warning for each mutant of the model solution that is accepted and not explained."""
+    """Yield a warning for each mutant of the Triton model solution that is accepted and not explained."""
+    if Language.TRITON not in problem.languages:
+        return
+
     try:
-        source = decode_text(problem.model_path.read_bytes())
+        source = decode_text(problem.model_path(Language.TRITON).read_bytes())
         explained = _explained_edits(problem)
     except (OSError, ValueError) as error:
         yield Finding(_MODEL if isinstance(error, OSError) else _EQUIVALENTS, False, str(error))

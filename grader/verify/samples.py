@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from grader.judge import Grader
 from grader.judge.reference import load_reference
+from grader.languages import Language
 from grader.problems import Problem
 from grader.problems.folder import Sample
 from grader.results import Result, Verdict
@@ -14,14 +15,19 @@ _SAFE_SHARE = 0.5
 
 
 def check_solutions(grader: Grader, problem: Problem, jobs: int, seeds: int) -> Iterator[Finding]:
-    samples = problem.samples()
     yield from _check_folders(problem)
+
+    languages = [language for language in problem.languages if grader.can_run(language)]
+    for language in problem.languages:
+        if language not in languages:
+            detail = f"not graded, nor are the {language.label} solutions: that needs a GPU and nvcc"
+            yield Finding(f"starter{language.suffix}", True, detail, warning=True)
 
     def check(sample: Sample) -> Finding:
         name = str(sample.path.relative_to(problem.folder))
         results = []
         for _ in range(seeds if sample.verdict is Verdict.ACCEPTED else 1):
-            results.append(result := grader.grade(problem, sample.source))
+            results.append(result := grader.grade(problem, sample.source, language=sample.language))
             if result.verdict is not sample.verdict:
                 return _finding(name, False, result)
             if result.timing and result.timing.baseline_us is None and load_reference(problem).baseline:
@@ -34,25 +40,30 @@ def check_solutions(grader: Grader, problem: Problem, jobs: int, seeds: int) -> 
             else _finding(name, True, result)
         )
 
-    with ThreadPoolExecutor(jobs) as pool:
-        starter = pool.submit(grader.grade, problem, problem.starter)
-        findings = pool.map(check, samples)
+    def check_starter(language: Language) -> Finding:
+        result = grader.grade(problem, problem.starters[language], language=language)
+        ok = result.verdict not in (Verdict.ACCEPTED, Verdict.INTERNAL_ERROR)
+        return _finding(f"starter{language.suffix}", ok, result)
 
-        verdict = starter.result().verdict
-        yield _finding(
-            "starter.py", verdict not in (Verdict.ACCEPTED, Verdict.INTERNAL_ERROR), starter.result()
-        )
-        yield from findings
+    with ThreadPoolExecutor(jobs) as pool:
+        starters = pool.map(check_starter, languages)
+        samples = pool.map(check, (sample for sample in problem.samples() if sample.language in languages))
+        yield from starters
+        yield from samples
 
 
 def _check_folders(problem: Problem) -> Iterator[Finding]:
-    if not problem.model_path.is_file():
-        yield Finding("solutions/accepted/model.py", False, "the model solution is missing")
+    for path in map(problem.model_path, problem.languages):
+        if not path.is_file():
+            yield Finding(str(path.relative_to(problem.folder)), False, "the model solution is missing")
 
-    for path in sorted((problem.folder / "solutions").rglob("*.py")):
-        if path.parent.name not in list(Verdict):
-            detail = f"is never graded: its folder must be one of {', '.join(Verdict)}"
-            yield Finding(str(path.relative_to(problem.folder)), False, detail)
+    for language in Language:
+        for path in sorted((problem.folder / "solutions").rglob(f"*{language.suffix}")):
+            name = str(path.relative_to(problem.folder))
+            if path.parent.name not in list(Verdict):
+                yield Finding(name, False, f"is never graded: its folder must be one of {', '.join(Verdict)}")
+            elif language not in problem.languages:
+                yield Finding(name, False, f"is never graded: the problem has no starter{language.suffix}")
 
 
 def _finding(name: str, ok: bool, result: Result) -> Finding:
