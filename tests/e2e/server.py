@@ -114,11 +114,12 @@ class Server(Installation):
         finally:
             self.process.kill()
 
-    def submit(self, problem, source, mode="submit"):
-        """Return the submission's id."""
-        response = self.client.post(
-            "/api/v1/submissions", json={"problem": problem, "source": source, "mode": mode}
-        )
+    def submit(self, problem, source, mode="submit", language=None):
+        """Return the submission's id. With no `language`, it is the problem's first."""
+        body = {"problem": problem, "source": source, "mode": mode}
+        if language is not None:
+            body["language"] = language
+        response = self.client.post("/api/v1/submissions", json=body)
         return response.raise_for_status().json()["id"]
 
     def fetch(self, submission_id, wait=0):
@@ -130,8 +131,8 @@ class Server(Installation):
         wait_until(lambda: self.fetch(submission_id, wait=30)["status"] == "finished", "grading finished")
         return self.fetch(submission_id)
 
-    def grade(self, problem, source, mode="submit"):
-        return self.wait(self.submit(problem, source, mode))
+    def grade(self, problem, source, mode="submit", language=None):
+        return self.wait(self.submit(problem, source, mode, language))
 
     def _announced_address(self):
         if self.process.poll() is not None:
