@@ -1,17 +1,30 @@
 """What holds for every built-in problem."""
 
+import shutil
+import subprocess
+
 import pytest
 import torch
 
 from grader.authoring import Draw
 from grader.judge.compare import absolute
+from grader.languages import Language
 from grader.problems import Catalog
+from grader.problems.signatures import signature
 from grader.results import Verdict
 from grader.verify import mutate, verify
 
 CORE = ("sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize")
 CPU = torch.device("cpu")
 every_problem = pytest.mark.parametrize("problem", Catalog().problems(), ids=lambda problem: problem.slug)
+every_cuda_file = pytest.mark.parametrize(
+    ("problem", "path"),
+    [
+        pytest.param(problem, path, id=f"{problem.slug}/{path.name}")
+        for problem in Catalog().problems()
+        for path in sorted(problem.folder.rglob("*.cu"))
+    ],
+)
 
 
 def test_no_folder_is_broken():
@@ -27,9 +40,14 @@ def test_no_folder_is_broken():
 )
 def test_verify_finds_no_fault(grader, problem):
     findings = list(verify(grader, problem, seeds=1))
+    graded = {
+        str(sample.path.relative_to(problem.folder))
+        for sample in problem.samples()
+        if grader.can_run(sample.language)
+    }
 
     assert [f"{finding.subject}: {finding.detail}" for finding in findings if not finding.ok] == []
-    assert len(findings) >= len(problem.samples())
+    assert graded <= {finding.subject for finding in findings}
 
 
 @pytest.mark.sweep
@@ -46,8 +64,28 @@ def test_every_surviving_mutant_is_explained(grader, slug):
 
 
 @every_problem
-def test_has_right_and_wrong_samples(problem):
-    assert {sample.verdict for sample in problem.samples()} >= {Verdict.ACCEPTED, Verdict.WRONG_ANSWER}
+def test_has_right_and_wrong_samples_in_each_language(problem):
+    for language in problem.languages:
+        verdicts = {sample.verdict for sample in problem.samples() if sample.language is language}
+
+        assert verdicts >= {Verdict.ACCEPTED, Verdict.WRONG_ANSWER}, language
+
+
+@every_cuda_file
+def test_cuda_file_declares_the_problems_signature(problem, path):
+    assert signature(problem.spec, Language.CUDA) in path.read_text()
+
+
+@pytest.mark.sweep
+@pytest.mark.skipif(shutil.which("nvcc") is None, reason="needs nvcc")
+@every_cuda_file
+def test_cuda_file_compiles_unless_it_is_meant_not_to(problem, path, tmp_path):
+    """Grading these files takes a GPU, and compiling them does not."""
+    command = ["nvcc", "-arch=sm_90", "-c", path, "-o", tmp_path / "solution.o"]
+
+    compiler = subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert (compiler.returncode != 0) == (path.parent.name == Verdict.COMPILE_ERROR), compiler.stderr
 
 
 @every_problem
