@@ -22,7 +22,7 @@ def check_samples(server: Server, problem: Problem) -> int:
     faults = 0
     for sample in problem.samples():
         started = time.monotonic()
-        submission = server.grade(problem.slug, sample.source)
+        submission = server.grade(problem.slug, sample.source, language=sample.language)
         timing = submission["timing"]
 
         is_timed = timing is not None and bool(timing["kernels"])
@@ -31,7 +31,7 @@ def check_samples(server: Server, problem: Problem) -> int:
         )
         faults += not is_right
 
-        name, seconds = f"{problem.slug}/{sample.path.stem}", time.monotonic() - started
+        name, seconds = f"{problem.slug}/{sample.path.name}", time.monotonic() - started
         print(f"{'ok' if is_right else 'FAULT':5} {name:48} {submission['verdict']:15} {seconds:5.1f} s")
         if timing:
             kernels = ", ".join(f"{kernel['name']} {kernel['time_us']:.1f}" for kernel in timing["kernels"])

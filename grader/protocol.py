@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from grader.frozen import Frozen
+from grader.languages import Language
+from grader.problems.signatures import CudaParameter
 from grader.problems.spec import DType, TorchUse
 from grader.recording import MAX_STEPS, Count, Line, Name, Recording
 
@@ -45,7 +47,9 @@ class Attach(Frozen):
 class Load(Frozen):
     kind: Literal["load"] = "load"
     source: str
+    language: Language = Language.TRITON
     parameters: tuple[str, ...]
+    cuda_parameters: tuple[CudaParameter, ...] = ()
     torch_uses: tuple[TorchUse, ...]
     compile_kernels: bool = True
     """Whether the interpreter also compiles each kernel for a GPU."""
@@ -54,6 +58,9 @@ class Load(Frozen):
 class Call(Frozen):
     kind: Literal["call"] = "call"
     arguments: tuple[Slot | Scalar, ...]
+    sizes: tuple[int, ...] = ()
+    """The named sizes, which CUDA C++ takes after the arguments."""
+
     benchmark: bool = False
 
 
@@ -84,6 +91,7 @@ class Called(Frozen):
 class Resources(Frozen):
     registers: Count
     spilled_bytes: Count
+    static_shared_bytes: Count = 0
 
 
 class Prepared(Frozen):

@@ -11,12 +11,15 @@ from grader.frozen import Frozen
 from grader.problems.spec import Feature
 
 MAX_STEPS = 5000
+MAX_GRID = ((1 << 31) - 1, 65535, 65535)
+MAX_THREADS = 1024
 MAX_CONSTANT_BYTES = 1 << 20
 MAX_LISTING_CHARACTERS = 200_000
 
 Count = Annotated[int, Field(ge=0, lt=1 << 48)]
 Line = Annotated[int, Field(ge=1, le=1 << 20)] | None
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
+Symbol = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=16_000)]
 Listing = Annotated[str, Field(max_length=MAX_LISTING_CHARACTERS, pattern=r"^[^\x00]*$")]
 Dimensions = Annotated[tuple[Count, ...], Field(max_length=16)]
 
@@ -56,6 +59,9 @@ class Copy(Frozen):
 
 class Kernel(Binary):
     name: Name
+    symbol: Symbol | None = None
+    """What the cubin calls the kernel, where that is not its name."""
+
     cubin: bytes
     triton_ir: Listing | None = None
     ptx: Listing | None = None

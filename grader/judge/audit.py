@@ -9,10 +9,8 @@ from collections.abc import Sequence
 
 import torch
 
-from grader.recording import MAX_CONSTANT_BYTES, Copy, Fill, GpuCall, Recording, View
+from grader.recording import MAX_CONSTANT_BYTES, MAX_GRID, MAX_THREADS, Copy, Fill, GpuCall, Recording, View
 
-_MAX_GRID = ((1 << 31) - 1, 65535, 65535)
-_MAX_THREADS = 1024
 _MAX_SHARED_BYTES = 1 << 20
 _MAX_CLUSTER = 16
 _MAX_PARAMETER_BYTES = 32 << 10
@@ -60,10 +58,10 @@ def _audit_view(view: View, sizes: Sequence[int]) -> None:
 def _audit_call(call: GpuCall, kernels: int, sizes: Sequence[int]) -> None:
     _require(call.kernel < kernels, "an unknown kernel")
     _require(
-        all(1 <= size <= limit for size, limit in zip(call.grid, _MAX_GRID, strict=True)),
+        all(1 <= size <= limit for size, limit in zip(call.grid, MAX_GRID, strict=True)),
         "an impossible grid",
     )
-    _require(1 <= math.prod(call.block) <= _MAX_THREADS, "an impossible block")
+    _require(1 <= math.prod(call.block) <= MAX_THREADS, "an impossible block")
     _require(
         call.shared_bytes <= _MAX_SHARED_BYTES and 1 <= call.cluster <= _MAX_CLUSTER, "an impossible launch"
     )
@@ -75,7 +73,7 @@ def _audit_call(call: GpuCall, kernels: int, sizes: Sequence[int]) -> None:
         )
         _require(fits, "a pointer outside the parameters")
         _require(
-            pointer.buffer < len(sizes) and pointer.offset < sizes[pointer.buffer],
+            pointer.buffer < len(sizes) and pointer.offset <= sizes[pointer.buffer],
             "a pointer outside its buffer",
         )
 

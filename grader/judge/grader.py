@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, Self
@@ -16,7 +17,7 @@ from grader.judge.grading import Grading
 from grader.judge.host import Host
 from grader.judge.rejection import Rejection
 from grader.judge.scorecard import OnCase, Scorecard
-from grader.judge.selftest import check_grading, describe_sandbox
+from grader.judge.selftest import Check, check_cuda_cpp, check_grading, describe_sandbox
 from grader.languages import Language
 from grader.problems import BUILT_IN_PROBLEMS, Problem, ProblemError
 from grader.results import Device, Failure, Mode, Result, Verdict
@@ -70,10 +71,10 @@ class Grader:
                 name=gpu.name if gpu else f"Triton {triton.__version__} interpreter",
                 sandboxed=not unsafe_no_sandbox,
             )
-            self.checks = (
-                *describe_sandbox(policy),
-                check_grading(Host(self._server, policy, gpu, 1.0), self.device),
-            )
+            triton_check = check_grading(Host(self._server, policy, gpu, 1.0), self.device)
+            self.checks = (*describe_sandbox(policy), triton_check)
+            self._language_checks = {Language.TRITON: triton_check}
+            self._checking = threading.Lock()
             self._host = Host(self._server, policy, gpu, time_scale)
         except BaseException:
             self.close()
@@ -93,7 +94,14 @@ class Grader:
         return tuple(filter(self.can_run, Language))
 
     def can_run(self, language: Language) -> bool:
-        return language is Language.TRITON
+        return self.language_check(language).passed
+
+    def language_check(self, language: Language) -> Check:
+        """Whether this host can run the language, and why. For CUDA C++, the first call tests it."""
+        with self._checking:
+            if language not in self._language_checks:
+                self._language_checks[language] = check_cuda_cpp(self._host, self.device)
+            return self._language_checks[language]
 
     def grade(
         self,
@@ -107,14 +115,22 @@ class Grader:
     ) -> Result:
         """Grade `source`. The same `seed` gives the same hidden cases. May be called from several threads.
 
-        In a run, `inputs` take the place of the examples.
+        In a run, `inputs` take the place of the examples. `language` defaults to the problem's first.
         """
         if inputs is not None and Mode(mode) is not Mode.RUN:
             raise ValueError("Custom inputs can be run, but not submitted.")
 
+        language = Language(language or problem.languages[0])
+        if language not in problem.languages:
+            raise ValueError(f"{problem.slug} does not take {language.label}.")
+
         card = Scorecard(self.device, Mode(mode), on_case)
         try:
-            grading = Grading(self._host, problem, clean_source(source), card)
+            if not (check := self.language_check(language)).passed:
+                message = f"This machine cannot run {language.label}: {check.detail}."
+                raise Rejection(Verdict.INTERNAL_ERROR, Failure(message=message))
+
+            grading = Grading(self._host, problem, clean_source(source), language, card)
             return card.accepted(grading.run(Mode(mode), seed or secrets.token_hex(16), inputs))
         except Rejection as rejection:
             return card.rejected(rejection)

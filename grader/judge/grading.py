@@ -23,6 +23,7 @@ from grader.judge.runner_session import RunnerSession, runner_session
 from grader.judge.scorecard import Scorecard
 from grader.judge.second_opinion import explained
 from grader.judge.trials import Trial, example_trials, hidden_trials
+from grader.languages import Language
 from grader.problems import Problem
 from grader.recording import Recording
 from grader.results import CaseStatus, Cause, Diagnosis, Mode, Timing, Verdict
@@ -31,12 +32,15 @@ _SECOND_CALL_DRAW, _REPLAY_DRAW = 1, 2
 
 
 class Grading:
-    def __init__(self, host: Host, problem: Problem, source: str, card: Scorecard) -> None:
+    def __init__(
+        self, host: Host, problem: Problem, source: str, language: Language, card: Scorecard
+    ) -> None:
         self._host = host
         self._problem = problem
         self._spec = problem.spec
         self._reference = load_reference(problem)
         self._source = source
+        self._language = language
         self._card = card
         self._recordings: dict[Trial, Recording] = {}
 
@@ -77,7 +81,7 @@ class Grading:
 
     def _run_all(self, runner: RunnerSession, trials: Sequence[Trial]) -> None:
         try:
-            runner.load(self._source)
+            runner.load(self._source, self._language)
         except Rejection:
             self._card.note(trials[0], printed=runner.take_printed())
             raise
@@ -161,7 +165,7 @@ class Grading:
         recording = self._recordings[benchmark]
         with self._blaming(benchmark):
             measured = timing.measure(
-                self._host, self._problem, self._reference, benchmark, recording, replayer
+                self._host, self._problem, self._reference, benchmark, recording, replayer, self._language
             )
 
         self._card.finish(benchmark, CaseStatus.PASSED)
@@ -177,6 +181,6 @@ class Grading:
 
     def _with_second_opinion(self, rejection: Rejection, trials: Sequence[Trial]) -> Rejection:
         trial = next((trial for trial in trials if trial.name == rejection.failure.case), None)
-        if self._host.gpu is None or trial is None:
+        if self._host.gpu is None or trial is None or self._language is not Language.TRITON:
             return rejection
         return explained(rejection, self._host, self._problem, self._reference, self._source, trial)

@@ -13,7 +13,9 @@ from grader.judge.guest import Guest, tampering
 from grader.judge.host import Host
 from grader.judge.rejection import Rejection
 from grader.judge.stage import Outcome, Stage
+from grader.languages import Language
 from grader.problems import Problem
+from grader.problems.signatures import cuda_parameters, named_sizes
 from grader.protocol import Call, Called, Load, Ready, Replay, Replayed
 from grader.recording import Recording
 from grader.results import Failure, Verdict
@@ -41,9 +43,11 @@ class RunnerSession:
         self._guest = guest
         self._case_seconds = case_seconds
 
-    def load(self, source: str, *, compile_kernels: bool = True) -> None:
+    def load(self, source: str, language: Language, *, compile_kernels: bool = True) -> None:
         request = Load(
             source=source,
+            language=language,
+            cuda_parameters=cuda_parameters(self._spec) if language is Language.CUDA else (),
             parameters=tuple(argument.name for argument in self._spec.arguments),
             torch_uses=self._spec.rules.torch,
             compile_kernels=compile_kernels,
@@ -52,7 +56,8 @@ class RunnerSession:
 
     def call(self, arguments: Arguments, *, benchmark: bool = False) -> Attempt:
         stage = Stage(self._arena, self._spec, arguments)
-        request = Call(arguments=tuple(arguments.layout.values()), benchmark=benchmark)
+        sizes = tuple(arguments.sizes[name] for name in named_sizes(self._spec))
+        request = Call(arguments=tuple(arguments.layout.values()), sizes=sizes, benchmark=benchmark)
         reply = self._guest.ask(
             request, Called, self._case_seconds * (_BENCHMARK_TIME_FACTOR if benchmark else 1)
         )

@@ -11,6 +11,7 @@ from grader.judge.reference import Reference
 from grader.judge.rejection import Rejection
 from grader.judge.runner_session import runner_session
 from grader.judge.trials import Trial
+from grader.languages import Language
 from grader.problems import Problem
 from grader.results import Cause, Verdict
 
@@ -36,7 +37,7 @@ def explained(
             host.arena(arguments.arena_bytes) as arena,
             runner_session(host, problem, arena, _SECONDS) as runner,
         ):
-            runner.load(source, compile_kernels=False)
+            runner.load(source, Language.TRITON, compile_kernels=False)
             attempt = runner.call(arguments)
         Answer(problem.spec, reference, arguments).check(attempt.outcome, attempt.overflow_line)
     except Rejection as found:

@@ -1,5 +1,6 @@
 """What a worker proves before it grades, for `kernelgrade doctor` to show."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +12,16 @@ from grader.judge.grading import Grading
 from grader.judge.host import Host
 from grader.judge.rejection import Rejection
 from grader.judge.scorecard import Scorecard
+from grader.languages import Language
 from grader.problems import load_problem
 from grader.results import Device, Mode
 from grader.sandbox import landlock
+from grader.sandbox.client import SEARCH_PATH
 from grader.sandbox.policy import Isolation, Policy
 from grader.sandbox.probe import FORBIDDEN
 
-_PROBLEM = Path(__file__).parents[1] / "triton_bridge" / "self-test"
+_TRITON_PROBLEM = Path(__file__).parents[1] / "triton_bridge" / "self-test"
+_CUDA_PROBLEM = Path(__file__).parents[1] / "cuda_cpp" / "self-test"
 
 
 @dataclass(frozen=True)
@@ -49,13 +53,36 @@ def describe_sandbox(policy: Policy) -> list[Check]:
 
 def check_grading(host: Host, device: Device) -> Check:
     """Compile, run, record, replay and time a kernel in the sandbox, or raise `GraderError`."""
-    problem = load_problem(_PROBLEM)
     versions = f"torch {torch.__version__} and Triton {triton.__version__}"
     try:
-        mode = Mode.SUBMIT if host.gpu else Mode.RUN
-        Grading(host, problem, problem.starter, Scorecard(device, mode, None)).run(mode, seed="")
+        _grade_starter(_TRITON_PROBLEM, host, device)
     except Rejection as rejection:
         raise GraderError(
             f"The self-test kernel failed on {device.name} with {versions}: {rejection}"
         ) from None
     return Check("Kernel", True, f"a test kernel was graded on {device.name} with {versions}", required=True)
+
+
+def check_cuda_cpp(host: Host, device: Device) -> Check:
+    """A host that fails this still grades Triton."""
+
+    def outcome(passed: bool, detail: str) -> Check:
+        return Check(Language.CUDA.label, passed, detail, required=False)
+
+    if host.gpu is None:
+        return outcome(False, "needs a GPU")
+    if (nvcc := shutil.which("nvcc", path=SEARCH_PATH)) is None:
+        return outcome(False, "needs nvcc, in /usr/local/cuda/bin or /usr/bin")
+
+    try:
+        _grade_starter(_CUDA_PROBLEM, host, device)
+    except Rejection as rejection:
+        return outcome(False, f"the test kernel failed with {nvcc}: {rejection}")
+    return outcome(True, f"a test kernel was built with {nvcc} and graded")
+
+
+def _grade_starter(folder: Path, host: Host, device: Device) -> None:
+    problem = load_problem(folder)
+    mode = Mode.SUBMIT if host.gpu else Mode.RUN
+    card = Scorecard(device, mode, None)
+    Grading(host, problem, problem.starter, problem.languages[0], card).run(mode, seed="")

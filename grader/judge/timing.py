@@ -16,6 +16,7 @@ from grader.judge.rejection import Rejection
 from grader.judge.replayer_session import ReplayerSession, blaming_replay
 from grader.judge.stage import Outcome
 from grader.judge.trials import Trial
+from grader.languages import Language
 from grader.problems import Problem
 from grader.protocol import Resources
 from grader.recording import Launch, Recording
@@ -29,6 +30,11 @@ _BUDGET_MICROSECONDS = 500_000
 # Draws below this number belong to the checks of correctness.
 _FIRST_DRAW = 100
 
+_STEP_NAMES = {
+    Language.TRITON: {"fill": "torch fill", "copy": "torch copy"},
+    Language.CUDA: {"fill": "cudaMemset", "copy": "cudaMemcpy"},
+}
+
 
 def measure(
     host: Host,
@@ -37,6 +43,7 @@ def measure(
     trial: Trial,
     recording: Recording,
     replayer: ReplayerSession,
+    language: Language,
 ) -> Timing:
     assert host.gpu is not None
     resources = replayer.prepare(recording, trial.first)
@@ -56,7 +63,7 @@ def measure(
         spread_us=round(upper - lower, 3),
         fastest_us=round(min(times), 3),
         replays=len(times),
-        kernels=_by_kernel(recording, step_times, resources),
+        kernels=_by_kernel(recording, step_times, resources, language),
         bytes_moved=moved,
         flops=work.flops,
         gigabytes_per_second=round(moved / max(median, 1e-3) / 1e3, 1),
@@ -129,7 +136,7 @@ class _Replays:
 
 
 def _by_kernel(
-    recording: Recording, times: Sequence[float], resources: Sequence[Resources]
+    recording: Recording, times: Sequence[float], resources: Sequence[Resources], language: Language
 ) -> tuple[KernelTime, ...]:
     groups: dict[int | str, list[float]] = defaultdict(list)
     shared_bytes = {}
@@ -138,7 +145,7 @@ def _by_kernel(
             groups[step.call.kernel].append(time)
             shared_bytes[step.call.kernel] = step.call.shared_bytes
         else:
-            groups[f"torch {step.kind}"].append(time)
+            groups[_STEP_NAMES[language][step.kind]].append(time)
 
     def describe(key: int | str, launches: list[float]) -> KernelTime:
         total = round(sum(launches), 3)
@@ -152,7 +159,7 @@ def _by_kernel(
             time_us=total,
             registers=resources[key].registers,
             spilled_bytes=resources[key].spilled_bytes,
-            shared_bytes=shared_bytes[key],
+            shared_bytes=shared_bytes[key] + resources[key].static_shared_bytes,
             triton_ir=kernel.triton_ir,
             ptx=kernel.ptx,
         )

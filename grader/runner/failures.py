@@ -6,28 +6,40 @@ import traceback
 import torch
 
 from grader import triton_bridge
-from grader.learner_frames import current_line, frames_of
+from grader.learner_frames import frames_of
 from grader.protocol import Failed, as_text
 
 
 class SubmissionError(Exception):
     """The source is not a program with a `solve`."""
 
-    def __init__(self, message: str, line: int | None = None) -> None:
+    def __init__(self, message: str, line: int | None = None, compiler_output: str = "") -> None:
         super().__init__(message)
         self.line = line or None
+        self.compiler_output = compiler_output
+
+
+class SolveError(Exception):
+    """A failure in compiled code, which has no Python frames to tell its line."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 class RuleError(Exception):
-    def __init__(self, rule: str, message: str) -> None:
+    def __init__(self, rule: str, message: str, line: int | None = None) -> None:
         super().__init__(message)
         self.rule = rule
-        self.line = current_line()
+        self.line = line
 
 
 def describe(error: BaseException, source: str) -> Failed:
     if isinstance(error, SubmissionError):
-        return Failed(reason="compile", message=as_text(str(error)), line=error.line)
+        output = as_text(error.compiler_output) or None
+        return Failed(reason="compile", message=as_text(str(error)), line=error.line, traceback=output)
+    if isinstance(error, SolveError):
+        return Failed(reason="runtime", message=as_text(str(error)), line=error.line)
     if isinstance(error, RuleError):
         return Failed(reason="rule", message=as_text(str(error)), line=error.line, rule=error.rule)
 

@@ -7,14 +7,15 @@ import threading
 import torch
 
 from grader import triton_bridge
+from grader.cuda_cpp import CudaSolution
 from grader.devices.arena import Arena, HostArena
 from grader.devices.cuda import CudaArena, limit_memory
+from grader.languages import Language
 from grader.protocol import REQUESTS, Attach, Call, Called, Load, Ready, Replay, Replayed, Reply, Slot
 from grader.runner.failures import RuleError, describe
-from grader.runner.pretend_cuda import PretendCuda
 from grader.runner.recorder import Recorder
-from grader.runner.submission import load_solve
 from grader.runner.torch_watch import watching_torch
+from grader.runner.triton_solution import TritonSolution
 from grader.sandbox.channel import Channel
 
 
@@ -46,7 +47,7 @@ def run(channel: Channel) -> None:
 
 class Runner:
     def __init__(self, attach: Attach, descriptor: int) -> None:
-        self._pretend = None if attach.gpu else PretendCuda()
+        self._on_gpu = attach.gpu
         self._arena: Arena = (CudaArena if attach.gpu else HostArena)(attach.arena_bytes, descriptor)
         if attach.gpu:
             limit_memory(attach.gpu_memory_bytes)
@@ -65,15 +66,13 @@ class Runner:
 
     def _load(self, request: Load) -> Ready:
         self._request = request
-        if self._pretend is None:
-            self._launcher: triton_bridge.Launcher = triton_bridge.GpuLauncher()
+        self._solution: TritonSolution | CudaSolution
+        if request.language is Language.CUDA:
+            pretended = divmod(triton_bridge.PRETENDED_GPU.capability, 10)
+            capability = torch.cuda.get_device_capability() if self._on_gpu else pretended
+            self._solution = CudaSolution(request, capability)
         else:
-            self._launcher = triton_bridge.InterpretingLauncher(
-                self._pretend.is_on_host, request.compile_kernels
-            )
-
-        with self._pretend or contextlib.nullcontext():
-            self._solve = load_solve(request.source, request.parameters)
+            self._solution = TritonSolution(request, gpu=self._on_gpu)
         return Ready()
 
     def _call(self, request: Call) -> Called:
@@ -85,17 +84,11 @@ class Runner:
             for tensor, slot in zip(arguments, request.arguments, strict=True)
             if isinstance(slot, Slot) and isinstance(tensor, torch.Tensor)
         ]
-        self._recorder = Recorder(tensors)
-
-        with (
-            self._launcher.recording(self._recorder, benchmark=request.benchmark),
-            self._pretend or contextlib.nullcontext(),
-            watching_torch(self._recorder, self._request.torch_uses),
-        ):
-            self._solve(*arguments)
+        self._recorder = Recorder(tensors, self._solution.line)
+        self._solution.call(request, arguments, self._recorder)
 
         if threading.active_count() > 1:
             raise RuleError("threads", "A thread was still running when solve returned. Join it first.")
 
         self._arena.synchronize()
-        return Called(recording=self._recorder.finish(), overflow_line=self._launcher.overflow_line)
+        return Called(recording=self._recorder.finish(), overflow_line=self._solution.overflow_line)

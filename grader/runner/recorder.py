@@ -37,8 +37,11 @@ _data: weakref.WeakSet[UntypedStorage] = weakref.WeakSet()
 
 
 class Recorder:
-    def __init__(self, arguments: Sequence[tuple[torch.Tensor, bool]]) -> None:
-        """Take each tensor argument, and whether it is an index."""
+    def __init__(
+        self, arguments: Sequence[tuple[torch.Tensor, bool]], line: Callable[[], int | None] = current_line
+    ) -> None:
+        """Take each tensor argument and whether it is an index, and a way to find the learner's line."""
+        self.line = line
         self.paused = False
         self.features: set[Feature] = set()
         self._buffers = {tensor.untyped_storage(): number for number, (tensor, _) in enumerate(arguments)}
@@ -78,7 +81,7 @@ class Recorder:
         self._unused.pop(tensor.untyped_storage(), None)
 
     def filled(self, target: torch.Tensor, value: float) -> None:
-        line, target = current_line(), target.detach()
+        line, target = self.line(), target.detach()
         text = repr(float(value) if target.is_floating_point() else int(value))
 
         def record() -> None:
@@ -92,7 +95,7 @@ class Recorder:
     def copying(self, source: torch.Tensor, target: torch.Tensor) -> None:
         """Call before the copy is made, unless `target` is newly allocated."""
         source, target = source.detach().to(target.device), target.detach()
-        step = Copy(line=current_line(), source=self._view(source), target=self._view(target))
+        step = Copy(line=self.line(), source=self._view(source), target=self._view(target))
         self._add(step, lambda: target.copy_(source))
 
     def launching(
@@ -101,7 +104,7 @@ class Recorder:
         """Call before the kernel runs."""
         for tensor in tensors:
             self.buffer(tensor.untyped_storage())
-        self._add(Launch(line=current_line(), name=name[:200], call=call), redo)
+        self._add(Launch(line=self.line(), name=name[:200], call=call), redo)
 
     def kernel(self, kernel: Kernel) -> int:
         return self._kernels.setdefault(kernel, len(self._kernels))
@@ -120,7 +123,7 @@ class Recorder:
 
     def violate(self, rule: str, message: str) -> None:
         """Noted and not raised, so that the submission cannot catch it."""
-        self._violation = self._violation or RuleError(rule, message)
+        self._violation = self._violation or RuleError(rule, message, self.line())
 
     def finish(self) -> Recording:
         if self._violation:
@@ -145,7 +148,7 @@ class Recorder:
     def _add(self, step: Step, action: Action) -> None:
         if len(self._steps) == MAX_STEPS:
             message = f"One call of solve may launch at most {MAX_STEPS} kernels. Loop inside a kernel."
-            raise RuleError("max_launches", message)
+            raise RuleError("max_launches", message, self.line())
         self._steps.append(step)
         self._actions.append(action)
 

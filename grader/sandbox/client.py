@@ -23,6 +23,7 @@ from grader.sandbox.channel import Channel, Message, decode_frame
 from grader.sandbox.policy import MAX_OUTPUT_BYTES, Breach, Confined, Exit, Policy
 
 MAX_SHOWN_OUTPUT_BYTES = 16 << 10
+SEARCH_PATH = f"/usr/bin:/bin:{sys.prefix}/bin:/usr/local/cuda/bin"
 
 _PASSED_VARIABLES = (
     "CC",
@@ -217,7 +218,7 @@ def _clean_environment() -> dict[str, str]:
     return {
         **{name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ},
         "LANG": "C.UTF-8",
-        "PATH": f"/usr/bin:/bin:{sys.prefix}/bin:/usr/local/cuda/bin",
+        "PATH": SEARCH_PATH,
         "PYTHONPATH": os.pathsep.join([*search_path, str(Path(__file__).parents[2])]),
         "USER": "learner",
         # Should a library ask whether there is a GPU, asking must not start CUDA before the fork.

@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -11,7 +11,8 @@ from cuda.bindings import driver
 from triton.compiler import CompiledKernel
 
 from grader.devices.cuda import checked, parameter_sizes
-from grader.recording import MAX_LISTING_CHARACTERS, GpuCall, Kernel, Pointer
+from grader.devices.launch import find_pointers
+from grader.recording import MAX_LISTING_CHARACTERS, GpuCall, Kernel
 from grader.triton_bridge.launcher import Launcher, Recorder, tensors_in
 
 
@@ -80,20 +81,5 @@ class GpuLauncher(Launcher):
             cluster=kernel.metadata.num_ctas,
             cooperative=bool(kernel.metadata.launch_cooperative_grid),
             parameters=tuple(parameters),
-            pointers=tuple(_pointers(parameters, storages, recorder)),
+            pointers=tuple(find_pointers(parameters, storages, recorder.buffer)),
         )
-
-
-def _pointers(
-    parameters: list[bytes], storages: Sequence[torch.UntypedStorage], recorder: Recorder
-) -> Iterator[Pointer]:
-    """Find the addresses, also those inside a tensor descriptor."""
-    spans = [(storage.data_ptr(), storage.nbytes(), storage) for storage in storages]
-    for number, parameter in enumerate(parameters):
-        for position in range(0, len(parameter) - 7, 8):
-            word = int.from_bytes(parameter[position : position + 8], "little")
-            for start, size, storage in spans:
-                if start <= word < start + size:
-                    buffer = recorder.buffer(storage)
-                    yield Pointer(parameter=number, position=position, buffer=buffer, offset=word - start)
-                    break

@@ -1,0 +1,121 @@
+"""A built solution, loaded into this process. The structures mirror those in runtime.c."""
+
+import ctypes
+import re
+import subprocess
+from collections.abc import Callable, Sequence
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import Any, Protocol
+
+from grader.cuda_cpp.compiler import SOURCE_NAME
+from grader.runner.failures import SolveError
+
+_FAULTED = 2
+_Dim3 = c_uint * 3
+
+
+class LaunchRequest(ctypes.Structure):
+    _fields_ = (
+        ("symbol", c_char_p),
+        ("grid", _Dim3),
+        ("block", _Dim3),
+        ("cluster", _Dim3),
+        ("cooperative", c_int),
+        ("shared_bytes", c_size_t),
+        ("allowed_shared_bytes", c_size_t),
+        ("arguments", POINTER(c_void_p)),
+    )
+
+
+_Launch = CFUNCTYPE(c_int, POINTER(LaunchRequest))
+_Allocate = CFUNCTYPE(c_int, POINTER(c_size_t), c_size_t)
+_Release = CFUNCTYPE(c_int, c_size_t)
+_Fill = CFUNCTYPE(c_int, c_size_t, c_int, c_size_t)
+_Copy = CFUNCTYPE(c_int, c_size_t, c_size_t, c_size_t)
+
+
+class _Hooks(ctypes.Structure):
+    _fields_ = (
+        ("launch", _Launch),
+        ("allocate", _Allocate),
+        ("release", _Release),
+        ("fill", _Fill),
+        ("copy", _Copy),
+        ("frames", c_size_t * 24),
+        ("frame_count", c_int),
+        ("fault_address", c_size_t),
+    )
+
+
+class Handler(Protocol):
+    def launch(self, request: LaunchRequest) -> None: ...
+    def allocate(self, size: int) -> int: ...
+    def release(self, address: int) -> None: ...
+    def fill(self, target: int, value: int, size: int) -> None: ...
+    def copy(self, target: int, source: int, size: int) -> None: ...
+    def is_on_device(self, address: int) -> bool: ...
+
+
+class Library:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._library = ctypes.CDLL(str(path))
+        self._hooks = _Hooks()
+        self._lines: dict[tuple[int, ...], int | None] = {}
+
+    def call(self, arguments: Sequence[Any], handler: Handler) -> None:
+        """Call `solve` with these ctypes values. An exception in the handler ends the call, and is raised."""
+        errors: list[Exception] = []
+
+        def hook(function: Callable[..., object]) -> Callable[..., int]:
+            def guarded(*values: Any) -> int:
+                try:
+                    function(*values)
+                except Exception as error:
+                    errors.append(error)
+                return len(errors)
+
+            return guarded
+
+        def allocate(address: Any, size: int) -> None:
+            address[0] = handler.allocate(size)
+
+        self._hooks = _Hooks(
+            _Launch(hook(lambda request: handler.launch(request.contents))),
+            _Allocate(hook(allocate)),
+            _Release(hook(handler.release)),
+            _Fill(hook(handler.fill)),
+            _Copy(hook(handler.copy)),
+        )
+        addresses = (c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
+        thrown = ctypes.create_string_buffer(1000)
+        outcome = self._library.kernelgrade_call(
+            ctypes.byref(self._hooks), addresses, thrown, c_size_t(len(thrown))
+        )
+
+        if errors:
+            raise errors[0]
+        if thrown.value:
+            raise SolveError(f"solve threw {thrown.value.decode(errors='replace')}")
+        if outcome == _FAULTED:
+            raise SolveError(_segmentation_fault(self._hooks.fault_address, handler), self.line())
+
+    def line(self) -> int | None:
+        """Where the solution made the call that is being handled."""
+        offsets = tuple(self._hooks.frames[: self._hooks.frame_count])
+        if offsets not in self._lines:
+            command = ["addr2line", "--inlines", f"--exe={self._path}", *map(hex, offsets)]
+            places = subprocess.run(command, capture_output=True, input=b"", check=False).stdout
+            found = re.search(rf"\b{re.escape(SOURCE_NAME)}:([1-9]\d*)".encode(), places)
+            self._lines[offsets] = int(found[1]) if found else None
+        return self._lines[offsets]
+
+
+def _segmentation_fault(address: int, handler: Handler) -> str:
+    if handler.is_on_device(address):
+        return (
+            "Host code reads or writes through a device pointer. The arguments of solve and the memory from "
+            "cudaMalloc lie on the GPU, where only kernels, cudaMemcpy and cudaMemset can reach them."
+        )
+    return f"Segmentation fault: host code touched the address {address:#x}."
