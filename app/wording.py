@@ -4,6 +4,8 @@ import json
 
 from pydantic import JsonValue
 
+from grader.languages import Language
+from grader.problems import Problem
 from grader.results import Device, Timing
 
 NO_SANDBOX = (
@@ -18,6 +20,16 @@ def label(value: str) -> str:
 
 def device_name(device: Device) -> str:
     return device.name if device.kind == "gpu" else f"{device.name} (no GPU: verdicts, but no times)"
+
+
+def language_not_taken(problem: Problem, language: Language) -> str:
+    taken = " or ".join(each.label for each in problem.languages)
+    return f"{problem.slug} takes {taken}, not {language.label}."
+
+
+def no_worker_for(language: Language) -> str:
+    needs = " It needs a worker with an NVIDIA GPU and nvcc." if language is Language.CUDA else ""
+    return f"No worker can run {language.label} at the moment.{needs}"
 
 
 def microseconds(value: float) -> str:
@@ -56,13 +68,11 @@ def timing_facts(timing: Timing) -> list[tuple[str, str]]:
             f"{timing.gigabytes_per_second:,.1f} of {timing.peak_gigabytes_per_second:,.0f} GB/s; "
             f"moving {timing.bytes_moved:,} bytes takes at least {microseconds(timing.floor_us)}",
         ),
-        (
-            "Arithmetic",
-            f"{timing.gigaflops_per_second:,.1f} of {timing.peak_gigaflops_per_second:,.0f} GFLOP/s; "
-            f"{timing.flops:,} operations",
-        ),
     ]
 
+    if timing.flops:
+        rate = f"{timing.gigaflops_per_second:,.1f} of {timing.peak_gigaflops_per_second:,.0f} GFLOP/s"
+        facts.append(("Arithmetic", f"{rate}; {timing.flops:,} operations"))
     if timing.baseline_us is not None:
         ratio = f", {timing.baseline_us / timing.median_us:.2f} times your time" if timing.median_us else ""
         facts.append(("PyTorch", microseconds(timing.baseline_us) + ratio))

@@ -7,6 +7,7 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from grader.languages import Language
 from grader.results import Mode, Verdict
 from store.models import Status, SubmissionRow, UserRow
 from store.submissions import Submission
@@ -24,6 +25,7 @@ class Attempt:
     id: str
     author: str
     problem: str
+    language: Language
     status: Status
     verdict: Verdict | None
     gpu: str | None
@@ -92,6 +94,7 @@ def _newest(
         SubmissionRow.id,
         UserRow.name,
         SubmissionRow.problem,
+        SubmissionRow.language,
         SubmissionRow.status,
         SubmissionRow.verdict,
         SubmissionRow.gpu,

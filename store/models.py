@@ -8,7 +8,9 @@ from pydantic import JsonValue
 from sqlalchemy import JSON, ForeignKey, Index, MetaData, String, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from grader.results import CaseResult, Device, Mode, Result, Verdict
+from grader.languages import Language
+from grader.results import CaseResult, Mode, Result, Verdict
+from store.abilities import Abilities
 from store.columns import Document, Moment, RowNumber, now, spelled_out
 
 
@@ -42,12 +44,13 @@ class Base(DeclarativeBase):
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         str: Text(),
         datetime: Moment(),
+        Language: spelled_out(Language),
         Mode: spelled_out(Mode),
         Role: spelled_out(Role),
         Status: spelled_out(Status),
         Verdict: spelled_out(Verdict),
+        Abilities: Document(Abilities),
         CaseResult: Document(CaseResult),
-        Device: Document(Device),
         Result: Document(Result),
     }
 
@@ -112,7 +115,7 @@ class SubmissionRow(Base):
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     problem: Mapped[str]
     problem_version: Mapped[str]
-    language: Mapped[str]
+    language: Mapped[Language]
     mode: Mapped[Mode]
     seed: Mapped[str]
     """The hidden cases are drawn from it. It never leaves the database and the worker."""
@@ -133,6 +136,9 @@ class SubmissionRow(Base):
     gpu: Mapped[str | None]
     median_us: Mapped[float | None]
     """Copied from the result, like the verdict and the GPU, so that a list need not read the results."""
+
+    stranded_at: Mapped[datetime | None]
+    """While it is queued, since when no live worker has been able to take it."""
 
     # The large values come last, so that SQLite reaches the others without reading past them.
     result: Mapped[Result | None]
@@ -172,5 +178,5 @@ class WorkerRow(Base):
     __tablename__ = "workers"
 
     name: Mapped[str] = mapped_column(primary_key=True)
-    device: Mapped[Device]
+    abilities: Mapped[Abilities]
     seen_at: Mapped[datetime]

@@ -1,4 +1,4 @@
-"""The queue: queued -> running, under a lease -> finished, or else queued -> cancelled.
+"""The queue: queued -> running, under a lease -> finished, or else queued -> cancelled or finished.
 
 Each step is one conditional UPDATE, so the database settles every race. A lease is a random token made for
 one attempt. A worker's writes name it, so they do nothing once the submission has passed to another worker.
@@ -10,11 +10,13 @@ from datetime import timedelta
 from typing import Any
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, Update, delete, exists, select, update
+from sqlalchemy import ColumnElement, Select, Update, delete, select, tuple_, update
 from sqlalchemy.orm import Session, aliased
 
+from grader.languages import Language
 from grader.results import CaseResult, Mode, Result, Verdict
 from store import leaderboard
+from store.abilities import Abilities
 from store.columns import now
 from store.models import ProgressRow, Status, SubmissionRow
 
@@ -37,30 +39,31 @@ class Job:
     attempt: int
     problem: str
     problem_version: str
+    language: Language
     mode: Mode
     source: str = field(repr=False)
     seed: str = field(repr=False)
     inputs: dict[str, JsonValue] | None = field(repr=False)
 
 
-def claim(session: Session, worker: str, lease_for: timedelta = LEASE) -> Job | None:
-    """Take the oldest queued submission, if there is one."""
-    waiting = aliased(SubmissionRow)
-    oldest = (
-        select(waiting.number)
-        .where(waiting.status == Status.QUEUED)
-        .order_by(waiting.number)
-        .limit(1)
-        .with_for_update(skip_locked=True)
-    )
+def suits(abilities: Abilities, row: type[SubmissionRow] = SubmissionRow) -> ColumnElement[bool]:
+    """Whether a worker can take a submission. Claiming, waking and `store.stranded` all go by this."""
+    has_problem = tuple_(row.problem, row.problem_version).in_(list(abilities.problem_versions.items()))
+    return row.language.in_(abilities.languages) & has_problem
+
+
+def claim(session: Session, worker: str, abilities: Abilities, lease_for: timedelta = LEASE) -> Job | None:
+    """Take the first in line of the submissions that suit the worker, if there is one."""
+    first = _line_for(abilities).limit(1).with_for_update(skip_locked=True)
     lease = secrets.token_hex(16)
-    claimed = _change(SubmissionRow.number == oldest.scalar_subquery()).values(
+    claimed = _change(SubmissionRow.number == first.scalar_subquery()).values(
         status=Status.RUNNING,
         attempts=SubmissionRow.attempts + 1,
         lease=lease,
         lease_expires_at=now() + lease_for,
         worker=worker,
         started_at=now(),
+        stranded_at=None,
     )
 
     row = session.scalar(claimed.returning(SubmissionRow))
@@ -72,6 +75,7 @@ def claim(session: Session, worker: str, lease_for: timedelta = LEASE) -> Job | 
         row.attempts,
         row.problem,
         row.problem_version,
+        row.language,
         row.mode,
         row.source,
         row.seed,
@@ -81,8 +85,12 @@ def claim(session: Session, worker: str, lease_for: timedelta = LEASE) -> Job | 
 
 def cancel(session: Session, submission_id: str) -> bool:
     """False if it is no longer waiting."""
-    waiting = (SubmissionRow.id == submission_id) & (SubmissionRow.status == Status.QUEUED)
-    return bool(_end_attempts(session, waiting, status=Status.CANCELLED, finished_at=now()))
+    return bool(_end_attempts(session, _waiting(submission_id), status=Status.CANCELLED, finished_at=now()))
+
+
+def turn_away(session: Session, submission_id: str, result: Result) -> bool:
+    """Finish a submission without grading it. False if it is no longer waiting."""
+    return bool(_end_attempts(session, _waiting(submission_id), **_finished_with(result)))
 
 
 def renew(session: Session, job: Job) -> bool:
@@ -121,8 +129,18 @@ def expire_leases(session: Session) -> list[str]:
     return [row.id for row in given_up + requeued]
 
 
-def has_waiting(session: Session) -> bool:
-    return bool(session.scalar(select(exists().where(SubmissionRow.status == Status.QUEUED))))
+def has_work_for(session: Session, abilities: Abilities) -> bool:
+    return session.scalar(_line_for(abilities).limit(1)) is not None
+
+
+def _line_for(abilities: Abilities) -> Select[int]:
+    """The numbers of the queued submissions that suit a worker, in the order in which it takes them."""
+    row = aliased(SubmissionRow)
+    return select(row.number).where(row.status == Status.QUEUED, suits(abilities, row)).order_by(row.number)
+
+
+def _waiting(submission_id: str) -> ColumnElement[bool]:
+    return (SubmissionRow.id == submission_id) & (SubmissionRow.status == Status.QUEUED)
 
 
 def _held_by(job: Job) -> ColumnElement[bool]:

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from grader.languages import Language
 from grader.results import CaseResult, Mode, Result
 from store.models import ProgressRow, Status, SubmissionRow, UserRow
 from store.users import User
@@ -25,7 +26,7 @@ class Submission:
     author: User
     problem: str
     problem_version: str
-    language: str
+    language: Language
     mode: Mode
     status: Status
     revision: int
@@ -59,7 +60,7 @@ def add(
     *,
     problem: str,
     problem_version: str,
-    language: str,
+    language: Language,
     mode: Mode,
     source: str,
     inputs: dict[str, JsonValue] | None = None,

@@ -47,7 +47,7 @@ class Broker:
             )
 
     def wake_a_worker(self) -> None:
-        """Call this after the commit. If the message is lost, a worker's sweep sends another."""
+        """Call this after the commit. If the message is lost, an idle worker finds the work by itself."""
         try:
             self._celery.send_task(_TASK, ignore_result=True)
         except (KombuError, OSError) as error:

@@ -31,7 +31,13 @@ def grade(job: Job, grader: Grader, catalog: Catalog, database: Database) -> Non
         result = Result(verdict=Verdict.INTERNAL_ERROR, summary=summary, device=grader.device)
     else:
         result = grader.grade(
-            problem, job.source, mode=job.mode, seed=job.seed, on_case=record_case, inputs=job.inputs
+            problem,
+            job.source,
+            mode=job.mode,
+            seed=job.seed,
+            on_case=record_case,
+            inputs=job.inputs,
+            language=job.language,
         )
 
     with database.transaction() as session:
@@ -44,7 +50,7 @@ def grade(job: Job, grader: Grader, catalog: Catalog, database: Database) -> Non
 
 
 def _problem_of(job: Job, catalog: Catalog) -> Problem:
-    """The very problem that the learner saw. Raises LookupError if this worker does not have it."""
+    """The very problem that the learner saw. Raises LookupError if its folder has changed since the claim."""
     try:
         problem = catalog.get(job.problem)
     except UnknownProblemError:
@@ -55,4 +61,6 @@ def _problem_of(job: Job, catalog: Catalog) -> Problem:
             f"This was submitted to version {job.problem_version} of the problem, and the worker has version "
             f"{problem.version}, so it was not graded. Submit again, and tell an instructor if it recurs."
         )
+    if job.language not in problem.languages:
+        raise LookupError(f"The worker's copy of this problem does not take {job.language.label}.")
     return problem

@@ -14,6 +14,7 @@ from app.cli.terminal import ExitCode, say
 from app.resources import open_grader
 from app.settings import Settings, load_settings
 from grader.errors import GraderError
+from grader.languages import Language
 from grader.problems import Catalog
 from store.database import Database, sqlite_file
 
@@ -23,7 +24,7 @@ _STYLES = {"ok": "", "note": "yellow", "FAIL": "red"}
 
 
 def doctor() -> None:
-    """Check the problems, the database, the device and the sandbox. Exits 3 if one of them fails."""
+    """Check the problems, the database, the device, the sandbox and CUDA C++. Exits 3 on a failure."""
     settings = load_settings()
 
     failed = False
@@ -69,7 +70,7 @@ def _database(settings: Settings) -> Iterator[Line]:
 def _grader(settings: Settings) -> Iterator[Line]:
     try:
         with open_grader(settings) as grader:
-            device, checks = grader.device, grader.checks
+            device, checks = grader.device, (*grader.checks, grader.language_check(Language.CUDA))
     except (GraderError, ImportError) as error:
         yield "FAIL", "grader", str(error)
         return

@@ -7,10 +7,13 @@ from typing import Annotated
 
 import typer
 
+from app import wording
 from app.cli.display import show_result
 from app.cli.terminal import ExitCode, UnsafeNoSandbox, UsageError
 from app.resources import open_catalog, open_grader
 from app.settings import load_settings
+from grader.errors import GraderError
+from grader.languages import Language, language_of
 from grader.results import Mode, Verdict
 from grader.source import MAX_SOURCE_BYTES, SourceTooLargeError, clean_source, decode_text
 
@@ -19,10 +22,22 @@ _MAX_FILE_BYTES = 8 * MAX_SOURCE_BYTES + 8
 
 _EXIT_CODES = {Verdict.ACCEPTED: ExitCode.SUCCESS, Verdict.INTERNAL_ERROR: ExitCode.PLATFORM_FAILURE}
 
+SourceFile = Annotated[
+    Path, typer.Argument(help="A file that defines solve: Triton in .py, CUDA C++ in .cu.")
+]
+ChosenLanguage = Annotated[
+    Language | None,
+    typer.Option(
+        case_sensitive=False,
+        help="By default the one that the file's suffix names, else the problem's first.",
+    ),
+]
+
 
 def grade(
     slug: Annotated[str, typer.Argument(help="The problem, as `problem list` names it.")],
-    file: Annotated[Path, typer.Argument(help="A Python file that defines solve.")],
+    file: SourceFile,
+    language: ChosenLanguage = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     run: Annotated[bool, typer.Option("--run", help="Run only the examples.")] = False,
     seed: Annotated[
@@ -38,8 +53,18 @@ def grade(
     problem = open_catalog(settings).get(slug)
     source = read_source(file)
 
+    language = language or language_of(file) or problem.languages[0]
+    if language not in problem.languages:
+        raise UsageError(wording.language_not_taken(problem, language))
+
     with open_grader(settings) as grader:
-        result = grader.grade(problem, source, mode=Mode.RUN if run else Mode.SUBMIT, seed=seed)
+        if not grader.can_run(language):
+            raise GraderError(
+                f"This machine cannot run {language.label}: {grader.language_check(language).detail}"
+            )
+
+        mode = Mode.RUN if run else Mode.SUBMIT
+        result = grader.grade(problem, source, mode=mode, seed=seed, language=language)
 
     if as_json:
         print(json.dumps(result.model_dump(mode="json"), indent=2))

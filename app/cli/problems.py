@@ -29,7 +29,11 @@ def list_problems(as_json: Annotated[bool, typer.Option("--json", help="Print JS
     problems = [ProblemSummary.of(problem) for problem in open_catalog(load_settings()).problems()]
 
     if as_json:
-        print(json.dumps([problem.model_dump(mode="json") for problem in problems], indent=2))
+        print(
+            json.dumps(
+                [problem.model_dump(mode="json", exclude={"runnable"}) for problem in problems], indent=2
+            )
+        )
     else:
         rows = [[problem.slug, problem.difficulty, problem.title] for problem in problems]
         say_table(["Slug", "Difficulty", "Title"], rows)

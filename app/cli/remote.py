@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from app.cli.terminal import UsageError
 from app.web.schemas import Refusal, SubmissionState
+from grader.languages import Language
 from grader.results import Mode
 
 # An idle stream gets a comment from the server every 15 seconds, so a longer silence means a dead connection.
@@ -44,12 +45,11 @@ class Remote:
     def close(self) -> None:
         self._client.close()
 
-    def submit(self, slug: str, source: str, mode: Mode) -> SubmissionState:
+    def submit(self, slug: str, source: str, language: Language | None, mode: Mode) -> SubmissionState:
         """Never retried, because a request whose answer was lost may have been queued."""
+        body = {"problem": slug, "source": source, "language": language, "mode": mode}
         try:
-            response = self._client.post(
-                "/api/v1/submissions", json={"problem": slug, "source": source, "mode": mode}
-            )
+            response = self._client.post("/api/v1/submissions", json=body)
         except httpx.RequestError as error:
             raise ServerError(f"Cannot reach {self.url}: {error}") from None
 
@@ -94,8 +94,8 @@ class Remote:
             raise UsageError(f"{self.url} does not accept this API token.")
         if response.is_client_error:
             detail = self._read(Refusal, response.read()).detail
-            is_busy = response.status_code == httpx.codes.TOO_MANY_REQUESTS
-            raise ServerError(detail) if is_busy else UsageError(detail)
+            is_unable = response.status_code in (httpx.codes.CONFLICT, httpx.codes.TOO_MANY_REQUESTS)
+            raise ServerError(detail) if is_unable else UsageError(detail)
         raise ServerError(f"{self.url} answered {response.status_code} {response.reason_phrase}.")
 
     def _read(self, model: type[Reply], data: bytes) -> Reply:

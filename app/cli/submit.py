@@ -2,17 +2,17 @@
 
 import json
 from contextlib import closing
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from app import wording
 from app.cli.display import show_result
-from app.cli.grading import exit_code, read_source
+from app.cli.grading import ChosenLanguage, SourceFile, exit_code, read_source
 from app.cli.remote import Remote
 from app.cli.terminal import ExitCode, UsageError, fail, say
 from app.web.schemas import SubmissionState
+from grader.languages import language_of
 from grader.results import CaseStatus, Mode, Result
 from store.models import Status
 
@@ -21,7 +21,8 @@ _CASE_STYLES = {CaseStatus.PASSED: "green", CaseStatus.FAILED: "red"}
 
 def submit(
     slug: Annotated[str, typer.Argument(help="The problem, as the server names it.")],
-    file: Annotated[Path, typer.Argument(help="A Python file that defines solve.")],
+    file: SourceFile,
+    language: ChosenLanguage = None,
     url: Annotated[str, typer.Option(envvar="KERNELGRADE_URL", help="The server.")] = "http://127.0.0.1:8000",
     token: Annotated[
         str, typer.Option(envvar="KERNELGRADE_TOKEN", show_default=False, help="Your API token.")
@@ -38,7 +39,9 @@ def submit(
         raise UsageError("Make an API token on your account page, and put it in KERNELGRADE_TOKEN.")
 
     with closing(Remote(url, token.strip())) as remote:
-        submission = remote.submit(slug, source, Mode.RUN if run else Mode.SUBMIT)
+        submission = remote.submit(
+            slug, source, language or language_of(file), Mode.RUN if run else Mode.SUBMIT
+        )
         say(f"Submitted: {remote.url}/submissions/{submission.id}", stderr=True)
 
         progress = _Progress()

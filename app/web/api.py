@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from app import wording
 from app.web.identity import Caller
 from app.web.schemas import (
     Health,
@@ -23,6 +24,7 @@ from grader.problems.custom_inputs import parse_inputs
 from grader.results import Mode
 from grader.source import SourceError, SourceTooLargeError, clean_source
 from store import leaderboard, queue, submissions
+from store.abilities import languages_of
 from store.models import Status
 from store.submissions import Submission
 
@@ -45,18 +47,22 @@ OwnSubmission = Annotated[Submission, Depends(_own_submission)]
 @router.get("/healthz", responses=_refusals(503))
 def health(site: ThisSite) -> Health:
     """Answers if the database does."""
-    return Health(status="ok", workers=site.devices())
+    workers = site.workers()
+    return Health(
+        status="ok", workers=tuple(worker.device for worker in workers), languages=languages_of(workers)
+    )
 
 
 @router.get("/api/v1/problems")
 def list_problems(site: ThisSite) -> list[ProblemSummary]:
     """In the order of the learning path."""
-    return [ProblemSummary.of(problem) for problem in site.catalog.problems()]
+    live_languages = languages_of(site.workers())
+    return [ProblemSummary.of(problem, live_languages) for problem in site.catalog.problems()]
 
 
 @router.get("/api/v1/problems/{slug}", responses=_refusals(404, 422))
 def get_problem(site: ThisSite, slug: str) -> ProblemDetail:
-    return ProblemDetail.of(site.problem(slug))
+    return ProblemDetail.of(site.problem(slug), languages_of(site.workers()))
 
 
 @router.get("/api/v1/problems/{slug}/leaderboard", responses=_refusals(404, 422))
@@ -70,10 +76,14 @@ def get_leaderboard(
     return Leaderboard(problem=problem.slug, version=problem.version, boards=boards)
 
 
-@router.post("/api/v1/submissions", status_code=202, responses=_refusals(400, 401, 403, 404, 413, 422))
+@router.post("/api/v1/submissions", status_code=202, responses=_refusals(400, 401, 403, 404, 409, 413, 422))
 def submit(site: ThisSite, caller: Caller, new: NewSubmission, response: Response) -> SubmissionState:
     """Queue a solution. Once this has answered, the submission will get a verdict."""
     problem = site.problem(new.problem)
+    language = new.language or problem.languages[0]
+    if language not in problem.languages:
+        raise HTTPException(422, f"language: {wording.language_not_taken(problem, language)}")
+
     try:
         source = clean_source(new.source)
     except SourceError as error:
@@ -83,13 +93,16 @@ def submit(site: ThisSite, caller: Caller, new: NewSubmission, response: Respons
         raise HTTPException(422, 'inputs: Your own inputs need the mode "run".')
     inputs = None if new.inputs is None else parse_inputs(problem.spec, new.inputs)
 
+    if language not in site.open_languages():
+        raise HTTPException(409, wording.no_worker_for(language))
+
     with site.database.transaction() as session:
         submission = submissions.add(
             session,
             caller,
             problem=problem.slug,
             problem_version=problem.version,
-            language=new.language,
+            language=language,
             mode=new.mode,
             source=source,
             inputs=inputs,

@@ -43,7 +43,7 @@ _cleaner = nh3.Cleaner(
         "div": {"math", "table"},
         "p": {"math-core-error"},
         "span": {"unbroken"},
-        "code": {"language-python"},
+        "code": {"language-python", "language-cpp", "language-cuda"},
     },
 )
 

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import structlog
 
+from grader.languages import Language
 from grader.problems import Problem
 from grader.source import decode_text
 
@@ -51,7 +52,10 @@ def figure(problem: Problem) -> Figure | None:
     )
 
 
-def model_solution(problem: Problem) -> str | None:
-    """None if the problem has none, or keeps it to itself."""
-    path = problem.folder / "solutions" / "accepted" / "model.py"
-    return decode_text(path.read_bytes()) if problem.spec.show_solution and path.is_file() else None
+def model_solutions(problem: Problem) -> dict[Language, str]:
+    """Empty if the problem has none, or keeps them to itself."""
+    if not problem.spec.show_solution:
+        return {}
+
+    paths = {language: problem.model_path(language) for language in problem.languages}
+    return {language: decode_text(path.read_bytes()) for language, path in paths.items() if path.is_file()}

@@ -29,6 +29,7 @@ _templates.filters.update(
     label=wording.label,
     markdown=markdown,
     microseconds=wording.microseconds,
+    no_worker_for=wording.no_worker_for,
     pasteable=formats.pasteable,
 )
 

@@ -1,11 +1,13 @@
 """The JSON of the REST API, besides what `grader.results` defines."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue
 
 from grader.frozen import Frozen
+from grader.languages import Language
 from grader.problems import Problem
 from grader.problems.spec import Argument, DType, Example, Limits, Rules, Tolerance
 from grader.results import CaseResult, Device, Failure, Mode, Timing, Verdict
@@ -22,6 +24,7 @@ class Refusal(Frozen):
 class Health(Frozen):
     status: Literal["ok"]
     workers: tuple[Device, ...] = Field(description="The device of each live worker.")
+    languages: tuple[Language, ...] = Field(description="Those that a live worker can run.")
 
 
 class ProblemSummary(Frozen):
@@ -31,22 +34,29 @@ class ProblemSummary(Frozen):
     difficulty: str
     tags: tuple[str, ...]
     version: str
+    languages: tuple[Language, ...] = Field(description="Those that it takes. The first is the default.")
+    runnable: dict[Language, bool] = Field(description="For each, whether a live worker can run it.")
 
     @classmethod
-    def of(cls, problem: Problem) -> Self:
+    def of(cls, problem: Problem, live_languages: Collection[Language] = ()) -> Self:
         """Only the declared fields are taken, so nothing else about a problem can leak."""
-        known = (
-            vars(problem.spec)
-            | vars(problem)
-            | {"signature": problem.signature(problem.languages[0]), "starter": problem.starter}
-        )
+        derived = {
+            "languages": problem.languages,
+            "runnable": {language: language in live_languages for language in problem.languages},
+            "signatures": {language: problem.signature(language) for language in problem.languages},
+            "signature": problem.signature(problem.languages[0]),
+            "starter": problem.starter,
+        }
+        known = vars(problem.spec) | vars(problem) | derived
         return cls.model_validate({name: known[name] for name in cls.model_fields})
 
 
 class ProblemDetail(ProblemSummary):
     statement: str = Field(description="Markdown, with maths between dollar signs.")
-    starter: str
-    signature: str
+    starters: dict[Language, str]
+    signatures: dict[Language, str]
+    starter: str = Field(description="In the default language.")
+    signature: str = Field(description="In the default language.")
     arguments: tuple[Argument, ...]
     tolerance: dict[DType, Tolerance]
     rules: Rules
@@ -65,7 +75,7 @@ class Leaderboard(Frozen):
 class NewSubmission(Frozen):
     problem: str
     source: str
-    language: Literal["triton"] = "triton"
+    language: Language | None = Field(None, description="By default, the problem's first.")
     mode: Mode = Mode.SUBMIT
     inputs: dict[str, JsonValue] | None = Field(
         None, description="With mode `run`: your own value for each input, as JSON or as pasted text."
@@ -78,7 +88,7 @@ class SubmissionState(Frozen):
     id: str
     problem: str
     problem_version: str
-    language: str
+    language: Language
     mode: Mode
     status: Status
     queue_position: int | None = Field(description="While it is queued. The next to be graded has 1.")

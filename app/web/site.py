@@ -7,9 +7,11 @@ from fastapi import Depends, HTTPException, Request
 
 from app.accounts import Accounts
 from app.web.watcher import Watcher
+from grader.languages import Language
 from grader.problems import Catalog, Problem, UnknownProblemError
 from grader.results import Device
 from store import heartbeats, options, submissions
+from store.abilities import Abilities, languages_of
 from store.database import Database
 from store.submissions import Submission
 from store.users import User
@@ -46,9 +48,19 @@ class Site:
     def titles(self) -> dict[str, str]:
         return {problem.slug: problem.spec.title for problem in self.catalog.problems()}
 
-    def devices(self) -> tuple[Device, ...]:
+    def workers(self) -> tuple[Abilities, ...]:
         with self.database.transaction() as session:
-            return heartbeats.live_devices(session)
+            return heartbeats.live(session)
+
+    def devices(self) -> tuple[Device, ...]:
+        return tuple(worker.device for worker in self.workers())
+
+    def open_languages(self) -> tuple[Language, ...]:
+        """Those in which submissions are taken now. Every worker runs Triton, so it may wait for the first.
+
+        Problem versions play no part here, since a heartbeat lags behind an edit of a folder.
+        """
+        return languages_of(self.workers()) or (Language.TRITON,)
 
 
 def site_of(request: Request) -> Site:

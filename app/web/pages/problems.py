@@ -33,6 +33,7 @@ def problem_page(request: Request, site: ThisSite, visitor: Visitor, slug: str) 
         request,
         "problem/page.html",
         problem=problem,
+        open_languages=site.open_languages(),
         figure=problem_files.figure(problem),
         progress=progress,
         unfinished=unfinished,
@@ -77,11 +78,11 @@ def leaderboard_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
 @router.get("/problems/{slug}/tabs/solution")
 def solution_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
     problem = site.problem(slug)
-    solution = problem_files.model_solution(problem)
+    solutions = problem_files.model_solutions(problem)
     return render_fragment(
         "problem/solution.html",
-        is_offered=solution is not None,
-        solution=solution if _has_solved(site, visitor, problem) else None,
+        is_offered=bool(solutions),
+        solutions=solutions if _has_solved(site, visitor, problem) else {},
     )
 
 

@@ -1,6 +1,6 @@
-// Completes the learner's own names and, after `tl.`, Triton's. Python's built-ins would only be noise here.
+// Completes the learner's own names and, after `tl.`, Triton's, or else CUDA's. Other built-ins would be noise here.
 
-import { autocompletion, localCompletionSource } from "../vendor/codemirror.js";
+import { autocompletion, completeAnyWord, completeFromList, ifNotIn, localCompletionSource } from "../vendor/codemirror.js";
 
 const TRITON_NAMES = `
   abs advance arange argmax argmin associative_scan atomic_add atomic_cas atomic_max atomic_min bfloat16
@@ -11,6 +11,13 @@ const TRITON_NAMES = `
   static_print static_range store sum trans uint8 uint16 uint32 uint64 where zeros zeros_like
 `;
 
+const CUDA_NAMES = `
+  __constant__ __device__ __expf __forceinline__ __global__ __launch_bounds__ __ldg __restrict__ __shared__
+  __shfl_down_sync __shfl_sync __shfl_xor_sync __syncthreads __syncwarp atomicAdd atomicMax blockDim blockIdx
+  constexpr cudaFree cudaMalloc dim3 expf float4 fmaf fmaxf fminf gridDim INFINITY reinterpret_cast rsqrtf sqrtf
+  static_cast threadIdx warpSize
+`;
+
 const tritonOptions = TRITON_NAMES.match(/\w+/g).map((label) => ({ label }));
 
 function tritonCompletionSource(context) {
@@ -18,8 +25,8 @@ function tritonCompletionSource(context) {
   return typed && { from: typed.from + "tl.".length, options: tritonOptions, validFor: /^\w*$/ };
 }
 
-export const completion = autocompletion({
-  override: [localCompletionSource, tritonCompletionSource],
-  icons: false,
-  maxRenderedOptions: 8,
-});
+const completing = (sources) => autocompletion({ override: sources, icons: false, maxRenderedOptions: 8 });
+const outsideProse = (source) => ifNotIn(["LineComment", "BlockComment", "String", "Number"], source);
+
+export const tritonCompletion = completing([localCompletionSource, tritonCompletionSource]);
+export const cudaCompletion = completing([completeAnyWord, completeFromList(CUDA_NAMES.match(/\w+/g))].map(outsideProse));

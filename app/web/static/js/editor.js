@@ -1,7 +1,7 @@
-// CodeMirror, set up for Python.
+// CodeMirror, set up for Triton and CUDA C++.
 
 import * as cm from "../vendor/codemirror.js";
-import { completion } from "./completion.js";
+import { cudaCompletion, tritonCompletion } from "./completion.js";
 import { errorMark, setErrorMark } from "./error-mark.js";
 import { highlighter } from "./highlighting.js";
 
@@ -25,7 +25,6 @@ function typeOverSelection({ data, inputType, isComposing }, view) {
 
 const extensions = [
   cm.EditorView.cspNonce.of(document.querySelector("meta[name=style-nonce]").content),
-  cm.EditorView.contentAttributes.of({ "aria-label": "Your solution, in Triton", tabindex: "0" }),
   cm.EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
   cm.EditorState.allowMultipleSelections.of(true),
   // On a phone nearly every line would wrap, so there the editor scrolls sideways.
@@ -38,23 +37,32 @@ const extensions = [
   cm.drawSelection(),
   cm.history(),
   cm.search({ top: true }),
-  cm.python(),
   cm.syntaxHighlighting(highlighter),
   cm.indentUnit.of("    "),
   cm.indentOnInput(),
   cm.bracketMatching(),
   cm.closeBrackets(),
-  completion,
   cm.keymap.of([...cm.closeBracketsKeymap, ...editingKeys, ...cm.searchKeymap, ...cm.historyKeymap, cm.indentWithTab]),
   errorMark,
 ];
 
+const LANGUAGE_SUPPORT = {
+  triton: [cm.python(), tritonCompletion],
+  cuda: [cm.cppLanguage, cudaCompletion],
+};
+
+/** One language's text, with its own undo history. */
 export class Editor {
   #view;
 
-  constructor(parent, source, onChange) {
+  constructor(parent, { name, label }, source, onChange) {
     const listener = cm.EditorView.updateListener.of((update) => update.docChanged && onChange(this.source));
-    this.#view = new cm.EditorView({ parent, doc: source, extensions: [extensions, listener] });
+    const attributes = cm.EditorView.contentAttributes.of({ "aria-label": `Your solution, in ${label}`, tabindex: "0" });
+    this.#view = new cm.EditorView({
+      parent,
+      doc: source,
+      extensions: [extensions, LANGUAGE_SUPPORT[name], attributes, listener],
+    });
   }
 
   get source() {

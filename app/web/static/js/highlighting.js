@@ -1,9 +1,17 @@
-// Python's colours, for the editor and for listings alike. css/code.css styles the classes.
+// The colours of code, for the editor and for listings alike. css/code.css styles the classes.
 
-import { highlightCode, pythonLanguage, tagHighlighter, tags } from "../vendor/codemirror.js";
+import { cppLanguage, highlightCode, pythonLanguage, tagHighlighter, tags } from "../vendor/codemirror.js";
+
+/** By a listing's class, which names a submission's language or that of a fenced block in a statement. */
+const GRAMMARS = {
+  "language-triton": pythonLanguage,
+  "language-python": pythonLanguage,
+  "language-cuda": cppLanguage,
+  "language-cpp": cppLanguage,
+};
 
 export const highlighter = tagHighlighter([
-  { tag: tags.keyword, class: "code-keyword" },
+  { tag: [tags.keyword, tags.standard(tags.typeName)], class: "code-keyword" },
   { tag: tags.comment, class: "code-comment" },
   { tag: tags.string, class: "code-string" },
   { tag: [tags.number, tags.bool, tags.null], class: "code-constant" },
@@ -17,7 +25,7 @@ function span(className, text = "") {
 
 /** Colours the listings in `element`, and gives each of their lines an element of its own. */
 export function highlightListings(element) {
-  for (const listing of element.querySelectorAll("code.language-python")) {
+  for (const listing of element.querySelectorAll("code[class^=language-]")) {
     const source = listing.textContent.trimEnd();
     let line = span("line");
     listing.replaceChildren(line);
@@ -27,6 +35,6 @@ export function highlightListings(element) {
       line.append("\n");
       line = listing.appendChild(span("line"));
     };
-    highlightCode(source, pythonLanguage.parser.parse(source), highlighter, addText, endLine);
+    highlightCode(source, GRAMMARS[listing.className].parser.parse(source), highlighter, addText, endLine);
   }
 }

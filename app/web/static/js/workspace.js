@@ -3,7 +3,7 @@
 import "./compiled-code.js";
 import { CustomInput } from "./custom-input.js";
 import { onClick, showError } from "./dom.js";
-import { openEditor } from "./drafting.js";
+import { Drafts } from "./drafting.js";
 import { highlightListings } from "./highlighting.js";
 import { followSubmission } from "./live-result.js";
 import { post } from "./server.js";
@@ -14,18 +14,22 @@ import { Tabs } from "./tabs.js";
 const { problem, user, unfinished } = document.querySelector("#solving").dataset;
 const result = document.querySelector("#result");
 
-const editor = openEditor(draftOf("source", problem, user));
+const drafts = new Drafts(problem, user, updateButtons);
 const customInput = new CustomInput(draftOf("inputs", problem, user));
 const readingTabs = new Tabs(document.querySelector("#reading"));
 const consoleTabs = new Tabs(document.querySelector("#console"));
 let isBusy = false;
 
-function setBusy(busy) {
-  isBusy = busy;
+function updateButtons() {
   // Not `disabled`, which would take the focus away from the button.
   for (const button of document.querySelectorAll("#run, #run-custom, #submit")) {
-    button.setAttribute("aria-disabled", busy);
+    button.setAttribute("aria-disabled", isBusy || !drafts.current.isOpen);
   }
+}
+
+function setBusy(busy) {
+  isBusy = busy;
+  updateButtons();
 }
 
 /** One submission at a time. A refusal is shown where the learner can mend it. */
@@ -77,9 +81,14 @@ async function follow(id) {
 }
 
 function grade(mode, inputs) {
-  return alone(async () => {
+  const { name: language, editor, isOpen } = drafts.current;
+  if (!isOpen) {
+    return;
+  }
+
+  alone(async () => {
     const { source } = editor;
-    const { id } = await post("/api/v1/submissions", { problem, source, mode, inputs });
+    const { id } = await post("/api/v1/submissions", { problem, language, source, mode, inputs });
     editor.markFailure(null);
     result.replaceChildren();
     showResult();
@@ -111,6 +120,7 @@ onClick("#submit", () => grade("submit"));
 document.addEventListener("keydown", onShortcut);
 document.querySelectorAll(".splitter").forEach(enableSplitter);
 highlightListings(document.querySelector("#problem"));
+updateButtons();
 
 if (unfinished) {
   alone(() => follow(unfinished));
