@@ -119,7 +119,7 @@ def _refusal(output: str, parameters: tuple[CudaParameter, ...]) -> SubmissionEr
             return SubmissionError(error["message"], line, output)
         if error["message"] == 'identifier "solve" is undefined':
             return SubmissionError(f"There is no function named solve. Define {wanted}.")
-        if "solve(" in output and "expected a" not in error["message"] and "}" not in error["message"]:
+        if "solve(" in _entry(parameters).splitlines()[int(error["line"]) - 1]:
             return SubmissionError(f"solve must be the host function {wanted}: {error['message']}.")
         return SubmissionError(f"The source ends too early ({error['message']}). Look for a missing }}.")
 

@@ -17,12 +17,7 @@ class Kernels:
         self._build = build
 
     def describe(self, symbol: str, *, with_listing: bool) -> Kernel:
-        entry = re.search(
-            rf"^[^\n]*\.entry {re.escape(symbol)}\(.*?^}}\n\n",
-            self._build.ptx + "\n",
-            re.MULTILINE | re.DOTALL,
-        )
-        listing = entry.group()[:MAX_LISTING_CHARACTERS] if entry and with_listing else None
+        listing = _entry_of(symbol, self._build.ptx)[:MAX_LISTING_CHARACTERS] if with_listing else None
         return Kernel(name=_readable(symbol), symbol=symbol, cubin=self._build.cubin, ptx=listing)
 
     def parameter_sizes(self, symbol: str) -> list[int]:
@@ -33,6 +28,13 @@ class Kernels:
         as_given = call.model_copy(update={"pointers": ()})
         KernelLaunch(load_function(symbol, self._build.cubin), as_given, buffers=())()
         checked(driver.cuCtxSynchronize())
+
+
+def _entry_of(symbol: str, ptx: str) -> str:
+    """A kernel's own part of a module, which ends with the last brace before the next function."""
+    functions = re.split(r"^(?=[.\w ]*\.(?:entry|func) )", ptx, flags=re.MULTILINE)
+    own = next((text for text in reversed(functions) if f".entry {symbol}(" in text), "")
+    return own[: own.rfind("\n}") + 2]
 
 
 @cache
