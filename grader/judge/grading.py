@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 
 from pydantic import JsonValue
 
+from grader.devices.arena import Arena
 from grader.judge import timing
 from grader.judge.answer import Answer
 from grader.judge.custom import custom_trial
@@ -19,7 +20,7 @@ from grader.judge.reference import load_reference
 from grader.judge.rejection import Rejection
 from grader.judge.replayer_session import ReplayerSession, blaming_replay, replayer_session
 from grader.judge.rules import check_determinism, check_rules
-from grader.judge.runner_session import RunnerSession, runner_session
+from grader.judge.runner_session import OverweightError, RunnerSession, runner_session
 from grader.judge.scorecard import Scorecard
 from grader.judge.second_opinion import explained
 from grader.judge.trials import Trial, example_trials, hidden_trials
@@ -63,6 +64,10 @@ class Grading:
             try:
                 with runner_session(host, problem, arena) as runner:
                     self._run_all(runner, trials)
+            except OverweightError:
+                assert turn is not None
+                turn.be_alone()
+                self._weigh_again(arena, trials)
             except Rejection as rejection:
                 raise self._with_second_opinion(rejection, trials) from None
 
@@ -97,6 +102,13 @@ class Grading:
                     self._run_again(runner, trial)
             if trial.kind != "benchmark":
                 self._card.finish(trial, CaseStatus.PASSED)
+
+    def _weigh_again(self, arena: Arena, trials: Sequence[Trial]) -> None:
+        """Now that no other grading is freeing GPU memory."""
+        with runner_session(self._host, self._problem, arena) as runner:
+            runner.load(self._source, self._language)
+            for trial in trials:
+                runner.call(trial.first, benchmark=trial.kind == "benchmark")
 
     def _run_visible(self, runner: RunnerSession, trials: Sequence[Trial]) -> None:
         """A wrong answer does not stop the examples: the learner wants to see them all."""

@@ -35,6 +35,10 @@ class Attempt:
     overflow_line: int | None
 
 
+class OverweightError(Rejection):
+    """A runner did its work, and too much GPU memory came free as it died. Some may be another's."""
+
+
 class RunnerSession:
     def __init__(self, host: Host, problem: Problem, arena: Arena, guest: Guest, case_seconds: float) -> None:
         self._host = host
@@ -89,23 +93,25 @@ def runner_session(
     """On leaving, no process of the submission is alive. `seconds` replaces the problem's time limits."""
     limits = problem.spec.limits
     scale = host.time_scale * (1 if host.gpu else _INTERPRETER_TIME_FACTOR)
+    overweight = Failure(message=f"The submission held more than {limits.gpu_memory_mb} MB of GPU memory.")
 
     with host.guest("runner", problem, arena, seconds or limits.total_seconds * scale) as guest:
         try:
             yield RunnerSession(host, problem, arena, guest, seconds or limits.case_seconds * scale)
         except torch.OutOfMemoryError:
-            _stop_and_weigh(host, guest, limits.gpu_memory_mb)
+            if _dies_overweight(host, guest, limits.gpu_memory_mb):
+                raise Rejection(Verdict.MEMORY_LIMIT, overweight) from None
             raise
-        _stop_and_weigh(host, guest, limits.gpu_memory_mb)
+
+        if _dies_overweight(host, guest, limits.gpu_memory_mb):
+            raise OverweightError(Verdict.MEMORY_LIMIT, overweight)
 
 
-def _stop_and_weigh(host: Host, guest: Guest, limit_mb: int) -> None:
+def _dies_overweight(host: Host, guest: Guest, limit_mb: int) -> bool:
     """GPU memory taken behind torch's back shows in how much the runner's death sets free."""
     if host.gpu is None:
-        return
+        return False
 
     free_before = host.gpu.free_bytes()
     guest.sandbox.stop()
-    if host.gpu.free_bytes() - free_before > (limit_mb << 20) + _CONTEXT_BYTES:
-        message = f"The submission held more than {limit_mb} MB of GPU memory."
-        raise Rejection(Verdict.MEMORY_LIMIT, Failure(message=message))
+    return host.gpu.free_bytes() - free_before > (limit_mb << 20) + _CONTEXT_BYTES

@@ -98,3 +98,11 @@ def test_a_wrong_baseline_is_left_out_and_costs_the_learner_nothing(grader):
 
     assert result.verdict is Verdict.ACCEPTED
     assert result.timing.baseline_us is None
+
+
+@pytest.mark.gpu
+def test_memory_that_another_frees_is_not_held_against_a_submission(grader, monkeypatch):
+    readings = iter([0, 64 << 30])
+    monkeypatch.setattr(grader._host.gpu, "free_bytes", lambda: next(readings, 0))
+
+    assert grader.grade(PROBLEM, HONEST).verdict is Verdict.ACCEPTED
