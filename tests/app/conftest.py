@@ -11,9 +11,10 @@ import pytest
 from app.web.application import create_app
 from app.web.server import WebServer, address, listen
 from grader.problems import Catalog
-from store import queue
+from store import heartbeats, queue
 from store.database import Database
 from tests.e2e import add_one
+from tests.store.abilities import abilities
 from workers.broker import FOLDER_URL, Broker
 
 
@@ -53,9 +54,26 @@ def commit(database):
 
 
 @pytest.fixture
-def finish(commit):
+def claim(commit, web):
+    """Take the oldest queued submission, as a worker that can grade anything. None if there is none."""
+
+    def claim():
+        versions = {problem.slug: problem.version for problem in web.site.catalog.problems()}
+        return commit(queue.claim, "worker", abilities(**versions))
+
+    return claim
+
+
+@pytest.fixture
+def finish(commit, claim):
     """Give the oldest queued submission this result."""
-    return lambda result: commit(queue.finish, commit(queue.claim, "worker"), result)
+    return lambda result: commit(queue.finish, claim(), result)
+
+
+@pytest.fixture
+def announce(commit):
+    """Record the heartbeat of a worker on this device. One with a GPU runs CUDA C++ too."""
+    return lambda device: commit(heartbeats.beat, device.name, abilities(device))
 
 
 @pytest.fixture

@@ -49,27 +49,27 @@ def test_openapi_describes_the_api_and_no_page(stranger):
     }
 
 
-def test_a_submission_is_queued_and_a_worker_is_woken(ada, commit, tmp_path):
+def test_a_submission_is_queued_and_a_worker_is_woken(ada, tmp_path, claim):
     response = ada.post("/api/v1/submissions", content=body(source="\ufeffa\r\nb"), headers=JSON)
 
     assert response.status_code == 202
     expected = {"status": "queued", "verdict": None, "device": None, "cases": [], "timing": None}
     assert expected.items() <= response.json().items()
     assert len(list((tmp_path / "broker").glob("*.msg"))) == 1
-    assert commit(queue.claim, "worker").source == "a\nb"
+    assert claim().source == "a\nb"
 
 
-def test_a_submission_is_kept_when_the_broker_is_down(ada, commit, tmp_path):
+def test_a_submission_is_kept_when_the_broker_is_down(ada, tmp_path, claim):
     (tmp_path / "broker").rmdir()
 
     ada.submit()
 
-    assert commit(queue.has_waiting)
+    assert claim() is not None
 
 
-def test_a_finished_submission_has_the_whole_result_and_no_seed(ada, commit):
+def test_a_finished_submission_has_the_whole_result_and_no_seed(ada, commit, claim):
     address = ada.submit()
-    job = commit(queue.claim, "worker")
+    job = claim()
     commit(queue.finish, job, timed())
 
     response = ada.get(address)
@@ -105,12 +105,12 @@ def test_a_finished_submission_has_the_whole_result_and_no_seed(ada, commit):
     ],
     ids=lambda value: ascii(value)[-40:],
 )
-def test_a_bad_submission_is_refused_with_the_reason(ada, commit, content, status, clue):
+def test_a_bad_submission_is_refused_with_the_reason(ada, content, status, clue, claim):
     response = ada.post("/api/v1/submissions", content=content, headers=JSON)
 
     assert response.status_code == status
     assert clue in response.json()["detail"]
-    assert not commit(queue.has_waiting)
+    assert claim() is None
 
 
 def test_a_missing_content_type_is_explained(ada):
@@ -166,12 +166,12 @@ def test_a_bad_wait_is_refused(ada, wait):
     assert ada.get(ada.submit(), params={"wait": wait}).status_code == 422
 
 
-def test_events_report_each_change_and_then_end(ada, commit):
+def test_events_report_each_change_and_then_end(ada, commit, claim):
     with ada.stream("GET", ada.submit() + "/events") as response:
         stream = events(response)
         assert next(stream)[0] == "queued"
 
-        job = commit(queue.claim, "worker")
+        job = claim()
         assert next(stream)[0] == "running"
 
         commit(queue.record_case, job, CASE)
@@ -181,7 +181,7 @@ def test_events_report_each_change_and_then_end(ada, commit):
         assert [(name, state["verdict"]) for name, state in stream] == [("finished", "accepted")]
 
 
-def test_events_report_each_step_up_the_queue(ada, commit):
+def test_events_report_each_step_up_the_queue(ada, claim):
     addresses = [ada.submit() for _ in range(3)]
 
     with ada.stream("GET", addresses[2] + "/events") as response:
@@ -191,14 +191,14 @@ def test_events_report_each_step_up_the_queue(ada, commit):
         ada.post(addresses[1] + "/cancel")
         assert next(positions) == 2
 
-        commit(queue.claim, "worker")
+        claim()
         assert next(positions) == 1
 
-        commit(queue.claim, "worker")
+        claim()
         assert next(positions) is None
 
 
-def test_a_cancelled_submission_ends_its_stream_and_is_never_graded(ada, commit):
+def test_a_cancelled_submission_ends_its_stream_and_is_never_graded(ada, claim):
     address = ada.submit()
 
     with ada.stream("GET", address + "/events") as response:
@@ -209,22 +209,22 @@ def test_a_cancelled_submission_ends_its_stream_and_is_never_graded(ada, commit)
         assert [(name, state["verdict"]) for name, state in stream] == [("cancelled", None)]
 
     assert ada.post(address + "/cancel").status_code == 200
-    assert commit(queue.claim, "worker") is None
+    assert claim() is None
 
 
-def test_a_running_submission_cannot_be_cancelled(ada, commit):
+def test_a_running_submission_cannot_be_cancelled(ada, commit, claim):
     address = ada.submit()
-    job = commit(queue.claim, "worker")
+    job = claim()
 
     assert ada.post(address + "/cancel").status_code == 409
     assert commit(queue.finish, job, timed())
 
 
 @pytest.mark.parametrize("x", [[1, 0.001], "tensor([1., 1e-3,])"])
-def test_custom_inputs_reach_the_worker_parsed(ada, commit, x):
+def test_custom_inputs_reach_the_worker_parsed(ada, x, claim):
     ada.post("/api/v1/submissions", content=body(mode="run", inputs={"x": x}), headers=JSON)
 
-    assert commit(queue.claim, "worker").inputs == {"x": [1, 0.001]}
+    assert claim().inputs == {"x": [1, 0.001]}
 
 
 def test_a_bad_custom_input_is_named(ada):
@@ -243,7 +243,7 @@ def test_more_streams_can_wait_than_there_are_threads_or_connections(ada, finish
     with ExitStack() as responses:
         streams = [events(responses.enter_context(ada.stream("GET", address))) for _ in range(80)]
         assert {next(stream)[0] for stream in streams} == {"queued"}
-        assert ada.get("/healthz").json() == {"status": "ok", "workers": []}
+        assert ada.get("/healthz").json() == {"status": "ok", "workers": [], "languages": []}
 
         finish(timed())
         assert {list(stream)[-1][0] for stream in streams} == {"finished"}

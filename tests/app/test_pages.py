@@ -5,7 +5,6 @@ import pytest
 
 from app.web.markdown import markdown
 from grader.problems import Catalog
-from store import heartbeats
 from tests.store.results import FAILURE_DETAILS, TIMING_DETAILS, failed, timed
 
 MARKUP = "</pre><script>alert(1)</script>"
@@ -54,14 +53,14 @@ def test_a_submissions_page_is_private(ada, browser, stranger, suffix):
     assert stranger.get(page).headers["Location"].startswith("/sign-in?next=")
 
 
-def test_a_worker_or_a_result_without_the_sandbox_is_flagged(browser, commit, finish):
+def test_a_worker_or_a_result_without_the_sandbox_is_flagged(browser, announce, finish):
     unconfined = timed(sandboxed=False)
     page = page_of(browser.submit())
     finish(unconfined)
     assert "The sandbox is off" in browser.get(page).text
     assert "The sandbox is off" not in browser.get("/").text
 
-    commit(heartbeats.beat, "worker", unconfined.device)
+    announce(unconfined.device)
     assert "The sandbox is off" in browser.get("/").text
 
 

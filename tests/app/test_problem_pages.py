@@ -8,15 +8,15 @@ import pytest
 from app.web.formats import pasteable
 from grader.problems import Catalog
 from grader.problems.custom_inputs import parse_inputs
-from grader.results import Device, Result
-from store import heartbeats, users
+from grader.results import Result
+from store import users
 from store.models import Role
 from tests.e2e import add_one
+from tests.store.abilities import INTERPRETER
 from tests.store.results import failed, timed
 
 PAGE = f"/problems/{add_one.SLUG}"
 MARKUP = "<script>alert(1)</script>"
-INTERPRETER = Device(kind="interpreter", name="Triton's interpreter")
 
 
 def listed(client, **filters):
@@ -126,11 +126,11 @@ def test_markup_in_a_problem_or_a_name_stays_text(hostile_problem, web, new_clie
         assert admin.get(f"{submission}/{part}").headers["Content-Type"].startswith("text/plain")
 
 
-def test_an_empty_performance_panel_says_why(learner, commit, finish):
+def test_an_empty_performance_panel_says_why(learner, announce, finish):
     address = f"{PAGE}/tabs/performance"
     assert "Nothing has been timed yet" in learner.get(address).text
 
-    commit(heartbeats.beat, "worker", INTERPRETER)
+    announce(INTERPRETER)
     assert "This server has no GPU" in learner.get(address).text
 
     learner.submit()

@@ -43,3 +43,8 @@ def submit(commit, ada):
         return commit(submissions.add, author, **fields | changes)
 
     return submit
+
+
+@pytest.fixture
+def reload(commit, ada):
+    return lambda submission: commit(submissions.find, submission.id, ada)

@@ -8,10 +8,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 from sqlalchemy.exc import IntegrityError, OperationalError
 
-from store import history, leaderboard, users
+from store import heartbeats, history, leaderboard, users
 from store.database import Database, alembic_config
 from store.models import Base, Role
-from tests.store.results import timed
+from tests.store.results import CASE, timed
 
 
 def test_the_migrations_and_the_models_agree(database):
@@ -49,6 +49,47 @@ def test_an_upgrade_from_the_first_schema_keeps_submissions_and_their_times(tmp_
 
     assert (attempt.author, attempt.gpu, attempt.median_us) == ("learner-1", "H200", 14)
     assert len(board.entries) == 1
+
+
+def test_copying_the_submissions_table_keeps_its_rows_and_those_that_refer_to_them(tmp_path):
+    columns = (
+        "number, id, user_id, problem, problem_version, language, mode, seed, created_at, status, revision,"
+        " attempts, result, source, inputs"
+    )
+    rows = [
+        "users VALUES (1, 'learner-1', 'learner-1', 'learner', NULL, :at)",
+        f"submissions ({columns}) VALUES"
+        " (7, 'a', 1, 'scan', 'v1', 'triton', 'submit', '01', :at, 'finished', 2, 1, :result, 'first', NULL),"
+        " (9, 'b', 1, 'scan', 'v1', 'triton', 'run', '02', :at, 'running', 2, 1, NULL, 'second', '{}')",
+        "best_times VALUES ('scan', 'v1', 'H200', 1, 7, 14, 0.25, :at)",
+        "progress VALUES (9, 2, :case)",
+        "workers VALUES ('worker', '{}', '2999-01-01 00:00:00')",
+    ]
+    values = {
+        "at": "2026-01-01 00:00:00",
+        "result": timed().model_dump_json(),
+        "case": CASE.model_dump_json(),
+    }
+    kept = [f"SELECT {columns} FROM submissions", "SELECT * FROM best_times", "SELECT * FROM progress"]
+
+    with closing(Database(f"sqlite:///{tmp_path}/old.db")) as database:
+        with database.engine.begin() as connection:
+            command.upgrade(alembic_config(connection), "0002")
+            for row in rows:
+                connection.execute(text(f"INSERT INTO {row}"), values)
+            before = [connection.execute(text(query)).all() for query in kept]
+
+        database.migrate()
+
+        with database.transaction() as session:
+            assert [session.execute(text(query)).all() for query in kept] == before
+            assert session.execute(text("PRAGMA foreign_key_check")).all() == []
+            assert heartbeats.live(session) == ()
+
+            session.execute(text("DELETE FROM submissions WHERE number = 9"))
+            assert session.execute(text("SELECT * FROM progress")).all() == []
+            with pytest.raises(IntegrityError):
+                session.execute(text("DELETE FROM submissions WHERE number = 7"))
 
 
 def test_several_may_migrate_a_new_database_at_once(tmp_path):

@@ -2,14 +2,16 @@ import pytest
 
 from store import leaderboard, queue, users
 from store.models import Role
+from tests.store.abilities import abilities
 from tests.store.results import failed, timed
 
 
 @pytest.fixture
 def finish(commit, submit):
     def finish(result, **submission):
-        submit(**submission)
-        commit(queue.finish, commit(queue.claim, "worker"), result)
+        queued = submit(**submission)
+        job = commit(queue.claim, "worker", abilities(**{queued.problem: queued.problem_version}))
+        commit(queue.finish, job, result)
 
     return finish
 

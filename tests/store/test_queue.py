@@ -1,35 +1,47 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-import pytest
-
 from grader.results import CaseStatus
-from store import queue, submissions
+from store import queue
+from tests.store.abilities import INTERPRETER, abilities
 from tests.store.results import CASE, failed, timed
 
+ABLE = abilities(scan="v1")
 ALREADY_OVER = timedelta(seconds=-1)
-
-
-@pytest.fixture
-def reload(commit, ada):
-    return lambda submission: commit(submissions.find, submission.id, ada)
 
 
 def test_the_oldest_is_claimed_first_and_each_has_its_own_seed(commit, submit):
     first, second = submit(source="first"), submit(source="second")
 
-    jobs = [commit(queue.claim, "worker") for _ in range(2)]
+    jobs = [commit(queue.claim, "worker", ABLE) for _ in range(2)]
 
     assert [(job.submission_id, job.source) for job in jobs] == [(first.id, "first"), (second.id, "second")]
     assert jobs[0].seed != jobs[1].seed
-    assert commit(queue.claim, "worker") is None
+    assert commit(queue.claim, "worker", ABLE) is None
+
+
+def test_a_worker_passes_over_other_languages_versions_and_problems(commit, submit):
+    laptop = abilities(INTERPRETER, scan="v1", sort="v2")
+    in_cuda = submit(language="cuda")
+    submit(problem_version="v2")
+    submit(problem="withdrawn")
+    assert not commit(queue.has_work_for, laptop)
+
+    suitable = submit()
+    assert commit(queue.has_work_for, laptop)
+    assert commit(queue.claim, "laptop", laptop).submission_id == suitable.id
+    assert commit(queue.claim, "laptop", laptop) is None
+    assert commit(queue.claim, "has no problems", abilities()) is None
+
+    job = commit(queue.claim, "server", ABLE)
+    assert (job.submission_id, job.language, job.attempt) == (in_cuda.id, "cuda", 1)
 
 
 def test_racing_workers_claim_each_submission_once(commit, submit):
     submitted = [submit().id for _ in range(40)]
 
     def claim_all(worker):
-        return [job.submission_id for job in iter(lambda: commit(queue.claim, worker), None)]
+        return [job.submission_id for job in iter(lambda: commit(queue.claim, worker, ABLE), None)]
 
     with ThreadPoolExecutor(6) as pool:
         claimed = [submission_id for share in pool.map(claim_all, "abcdef") for submission_id in share]
@@ -39,7 +51,7 @@ def test_racing_workers_claim_each_submission_once(commit, submit):
 
 def test_progress_shows_until_the_result_replaces_it(commit, submit, reload):
     queued = submit()
-    job = commit(queue.claim, "worker")
+    job = commit(queue.claim, "worker", ABLE)
     second_case = CASE.model_copy(update={"name": "example 2"})
     result = failed("with a NUL \0 and an emoji 🙂")
 
@@ -58,7 +70,7 @@ def test_progress_shows_until_the_result_replaces_it(commit, submit, reload):
 
 def test_a_case_that_is_reported_again_shows_once(commit, submit, reload):
     submission = submit()
-    job = commit(queue.claim, "worker")
+    job = commit(queue.claim, "worker", ABLE)
     revised = CASE.model_copy(update={"status": CaseStatus.FAILED})
 
     commit(queue.record_case, job, CASE)
@@ -69,19 +81,19 @@ def test_a_case_that_is_reported_again_shows_once(commit, submit, reload):
 
 def test_an_expired_lease_requeues_with_the_same_seed_and_no_progress(commit, submit, reload):
     submission = submit()
-    first = commit(queue.claim, "dead", ALREADY_OVER)
+    first = commit(queue.claim, "dead", ABLE, ALREADY_OVER)
     commit(queue.record_case, first, CASE)
 
     assert commit(queue.expire_leases) == [submission.id]
     assert (reload(submission).status, reload(submission).cases) == ("queued", ())
 
-    second = commit(queue.claim, "alive")
+    second = commit(queue.claim, "alive", ABLE)
     assert (second.attempt, second.seed) == (2, first.seed)
 
 
 def test_a_renewed_lease_does_not_expire(commit, submit):
     submit()
-    job = commit(queue.claim, "worker", ALREADY_OVER)
+    job = commit(queue.claim, "worker", ABLE, ALREADY_OVER)
 
     assert commit(queue.renew, job)
     assert commit(queue.expire_leases) == []
@@ -89,9 +101,9 @@ def test_a_renewed_lease_does_not_expire(commit, submit):
 
 def test_a_worker_that_lost_its_lease_can_write_nothing(commit, submit, reload):
     submission = submit()
-    stale = commit(queue.claim, "worker", ALREADY_OVER)
+    stale = commit(queue.claim, "worker", ABLE, ALREADY_OVER)
     commit(queue.expire_leases)
-    current = commit(queue.claim, "worker")
+    current = commit(queue.claim, "worker", ABLE)
     before = reload(submission)
 
     commit(queue.record_case, stale, CASE)
@@ -105,7 +117,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(commit, submit, reload):
 
 def test_a_result_is_final(commit, submit, reload):
     submission = submit()
-    job = commit(queue.claim, "worker", ALREADY_OVER)
+    job = commit(queue.claim, "worker", ABLE, ALREADY_OVER)
     commit(queue.finish, job, timed())
 
     commit(queue.release, job)
@@ -119,19 +131,19 @@ def test_three_lost_attempts_end_in_an_internal_error(commit, submit, reload):
 
     statuses = []
     for _ in range(3):
-        commit(queue.claim, "doomed", ALREADY_OVER)
+        commit(queue.claim, "doomed", ABLE, ALREADY_OVER)
         commit(queue.expire_leases)
         statuses.append(reload(submission).status)
 
     assert statuses == ["queued", "queued", "finished"]
     assert reload(submission).result.verdict == "internal_error"
-    assert not commit(queue.has_waiting)
+    assert not commit(queue.has_work_for, ABLE)
 
 
 def test_a_released_attempt_does_not_count(commit, submit):
     submit()
-    released = commit(queue.claim, "stopping")
+    released = commit(queue.claim, "stopping", ABLE)
     commit(queue.release, released)
 
-    assert commit(queue.claim, "next").attempt == 1
+    assert commit(queue.claim, "next", ABLE).attempt == 1
     assert not commit(queue.finish, released, timed())

@@ -14,6 +14,8 @@ from store.database import Database
 from store.models import Role, SubmissionRow
 from tests.e2e import add_one
 from tests.e2e.server import wait_until
+from tests.store.abilities import abilities
+from workers import jobs
 from workers.broker import FOLDER_URL, Broker
 from workers.worker import Worker
 
@@ -24,7 +26,8 @@ SLOW = add_one.solve_first_does("import time; time.sleep(5)")
 class Bench:
     def __init__(self, database, folder, grader):
         self.database = database
-        self.worker = Worker(database, Broker(FOLDER_URL, folder), Catalog([add_one.PROBLEM_DIR]), grader)
+        self.catalog = Catalog([add_one.PROBLEM_DIR])
+        self.worker = Worker(database, Broker(FOLDER_URL, folder), self.catalog, grader, grace=timedelta(0))
         self.author = self.commit(users.add, "ada", Role.LEARNER, None)
 
     def commit(self, query, *arguments, **keywords):
@@ -70,19 +73,20 @@ def bench(tmp_path, grader):
 
 def test_a_submission_whose_message_was_lost_is_graded(bench, grader):
     with bench.running():
-        assert wait_until(lambda: bench.commit(heartbeats.live_devices), "the worker was up") == (
-            grader.device,
-        )
+        (announced,) = wait_until(lambda: bench.commit(heartbeats.live), "the worker was up")
+        assert (announced.device, announced.languages) == (grader.device, grader.languages)
+        assert announced.problem_versions[add_one.SLUG] == VERSION
+
         submission = bench.submit()
 
         assert bench.result(submission).verdict == "accepted"
 
-    assert bench.commit(heartbeats.live_devices) == ()
+    assert bench.commit(heartbeats.live) == ()
 
 
 def test_a_dead_workers_submission_is_taken_over(bench):
     submission = bench.submit()
-    bench.commit(queue.claim, "dead", timedelta(0))
+    bench.commit(queue.claim, "dead", abilities(**{add_one.SLUG: VERSION}), timedelta(0))
 
     with bench.running():
         assert bench.result(submission).verdict == "accepted"
@@ -96,6 +100,31 @@ def test_another_version_of_the_problem_is_not_graded(bench):
 
     assert (result.verdict, result.cases) == ("internal_error", ())
     assert "0ld" in result.summary
+    assert VERSION in result.summary
+
+
+def test_a_submission_that_suits_another_worker_is_left_for_it(bench):
+    theirs, ours = bench.submit(version="n3w"), bench.submit()
+
+    def result_while_the_other_lives():
+        bench.commit(heartbeats.beat, "updated", abilities(**{add_one.SLUG: "n3w"}))
+        return bench.reload(ours).result
+
+    result_while_the_other_lives()
+    with bench.running():
+        assert wait_until(result_while_the_other_lives, "grading finished").verdict == "accepted"
+
+    assert bench.reload(theirs).status == "queued"
+
+
+def test_a_problem_that_changed_after_the_claim_is_not_graded(bench, grader):
+    submission = bench.submit(version="0ld")
+    job = bench.commit(queue.claim, "worker", abilities(**{add_one.SLUG: "0ld"}))
+
+    jobs.grade(job, grader, bench.catalog, bench.database)
+
+    result = bench.result(submission)
+    assert (result.verdict, result.cases) == ("internal_error", ())
     assert VERSION in result.summary
 
 
