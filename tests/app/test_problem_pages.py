@@ -157,6 +157,14 @@ def test_the_performance_panel_draws_unusual_timings(learner, ada, finish, chang
     assert clue in learner.get(f"{PAGE}/tabs/performance").text
 
 
+def test_a_problem_without_arithmetic_shows_no_rate_of_it(learner, finish):
+    usual = timed()
+    learner.submit()
+    finish(usual.model_copy(update={"timing": usual.timing.model_copy(update={"flops": 0})}))
+
+    assert "GFLOP/s" not in learner.get(f"{PAGE}/tabs/performance").text
+
+
 def test_every_example_can_be_run_as_it_is_offered_for_editing():
     for problem in Catalog().problems():
         for example in problem.spec.examples:
