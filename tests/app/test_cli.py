@@ -52,6 +52,17 @@ def test_grade_exits_3_for_a_broken_reference(kernelgrade, tmp_path):
     assert json.loads(finished.stdout)["verdict"] == "internal_error"
 
 
+@pytest.mark.parametrize("arguments", [["vector-add", "mine.cu"], ["sdpa-cuda", "mine.txt"]], ids=" ".join)
+def test_grade_exits_3_for_cuda_cpp_without_a_gpu(kernelgrade, tmp_path, arguments):
+    (tmp_path / arguments[1]).write_text('extern "C" void solve() {}')
+    kernelgrade.environment["KERNELGRADE_DEVICE"] = "cpu"
+
+    finished = kernelgrade.run("grade", *arguments)
+
+    assert (finished.returncode, finished.stdout) == (3, "")
+    assert "This machine cannot run CUDA C++" in finished.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "clue"),
     [
@@ -59,6 +70,9 @@ def test_grade_exits_3_for_a_broken_reference(kernelgrade, tmp_path):
         (["grade", "add-one", "missing.py"], "No such file"),
         (["grade", "add-one", "huge.py"], "256 KB"),
         (["grade", "add-one", "huge.py", "--seed", "lucky"], "hexadecimal"),
+        (["grade", "add-one", "mine.cu"], "takes Triton, not CUDA C++"),
+        (["grade", "sdpa-cuda", "mine.py"], "takes CUDA C++, not Triton"),
+        (["grade", "add-one", "mine.py", "--language", "cuda"], "takes Triton, not CUDA C++"),
         (["problem", "verify", "nothing"], "no problem"),
         (["user", "add", "two words"], "A name has"),
         (["user", "token", "[/nobody]"], "no user '[/nobody]'"),
@@ -68,6 +82,8 @@ def test_grade_exits_3_for_a_broken_reference(kernelgrade, tmp_path):
 def test_wrong_use_exits_2_with_the_reason(kernelgrade, tmp_path, arguments, clue):
     with (tmp_path / "huge.py").open("wb") as sparse:
         sparse.truncate(2**28)
+    for name in ("mine.py", "mine.cu"):
+        (tmp_path / name).write_text(add_one.CORRECT)
 
     finished = kernelgrade.run(*arguments)
 
@@ -94,11 +110,12 @@ def test_problem_verify_lists_every_fault(kernelgrade, tmp_path):
     assert re.search(r"^FAIL +empty: problem\.toml", finished.stdout, re.MULTILINE)
 
 
-def test_doctor_reports_the_device(kernelgrade):
+def test_doctor_reports_the_device_and_cuda_cpp(kernelgrade):
     finished = kernelgrade.run("doctor")
 
     assert finished.returncode == 0, finished.stdout
     assert re.search(r"^ok +device: ", finished.stdout, re.MULTILINE)
+    assert re.search(r"^(ok|note) +CUDA C\+\+: ", finished.stdout, re.MULTILINE)
 
 
 def test_a_user_is_added_and_given_a_token(kernelgrade, tmp_path):

@@ -49,7 +49,8 @@ def open_page(browser, base_url):
 
 
 def editor(page):
-    return page.get_by_label("Your solution, in Triton")
+    """That of the language which shows."""
+    return page.get_by_role("textbox", name="Your solution")
 
 
 def write(page, source):

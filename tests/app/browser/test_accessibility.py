@@ -34,6 +34,10 @@ def test_no_page_has_a_serious_fault(guest_page, sign_in, ada, finish, scheme, w
         page.goto(address)
         scan()
 
+    page.goto("/problems/vector-add")
+    page.get_by_label("Language").select_option("cuda")
+    scan()
+
     page.goto(WORKSPACE)
     page.get_by_role("button", name="Submit").click()
     page.locator("#result").get_by_text("in the queue").wait_for()

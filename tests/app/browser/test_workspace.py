@@ -94,17 +94,17 @@ def test_a_reset_can_be_undone_and_an_earlier_submission_loaded(guest_page, sign
     assert source_of(page) == "earlier = 1"
 
 
-def test_a_submission_is_followed_through_the_queue_and_across_a_reload(page, ada, commit):
+def test_a_submission_is_followed_through_the_queue_and_across_a_reload(page, ada, commit, claim):
     ada.submit()
     page.goto(ADD_ONE)
     submit(page)
     wait_for_result(page, "Place 2 in the queue")
 
-    commit(queue.claim, "worker")
+    claim()
     wait_for_result(page, "Place 1 in the queue")
 
     page.reload()
-    job = commit(queue.claim, "worker")
+    job = claim()
     commit(queue.record_case, job, CASE)
     wait_for_result(page, "1 case finished")
     assert CASE.name in page.locator(".cases").inner_text()
@@ -126,14 +126,14 @@ def test_a_submission_is_followed_after_a_proxy_has_failed(page, finish):
     assert "502" in page.errors.pop()
 
 
-def test_a_queued_submission_can_be_cancelled(page, commit):
+def test_a_queued_submission_can_be_cancelled(page, claim):
     page.goto(ADD_ONE)
     submit(page)
 
     page.get_by_role("button", name="Cancel").click()
     wait_for_result(page, "Cancelled")
 
-    assert not commit(queue.has_waiting)
+    assert claim() is None
 
 
 def test_an_error_is_marked_on_its_line_as_text_until_the_line_is_edited(page, finish):
@@ -166,12 +166,12 @@ def test_a_ragged_input_is_pointed_out_and_kept(page):
 
 
 @pytest.mark.parametrize(("keys", "mode"), [("Control+Enter", "run"), ("Control+Shift+Enter", "submit")])
-def test_a_shortcut_sends_the_source_unchanged(page, commit, keys, mode):
+def test_a_shortcut_sends_the_source_unchanged(page, keys, mode, claim):
     page.goto(ADD_ONE)
     editor(page).press(keys)
     wait_for_result(page, "in the queue")
 
-    job = commit(queue.claim, "worker")
+    job = claim()
     assert (job.mode, job.source.strip()) == (mode, STARTER)
 
 
