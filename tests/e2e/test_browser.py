@@ -38,7 +38,7 @@ def grade(page, source, button):
 
 def test_a_learner_signs_up_and_solves_a_problem(page):
     problem = Catalog().get(SLUG)
-    samples = {sample.path.stem: sample.source for sample in problem.samples()}
+    samples = {sample.path.name: sample.source for sample in problem.samples()}
 
     page.goto("/")
     page.get_by_role("link", name=problem.spec.title).click()
@@ -49,13 +49,13 @@ def test_a_learner_signs_up_and_solves_a_problem(page):
     page.get_by_role("link", name="Make an account").click()
     sign_up(page, "Zoë")
 
-    assert grade(page, samples["model"] + "    print('<b>hello</b>')\n", "Run") == "Accepted"
+    assert grade(page, samples["model.py"] + "    print('<b>hello</b>')\n", "Run") == "Accepted"
     assert "<b>hello</b>" in page.locator("#result").inner_text()
 
-    assert grade(page, samples["no_scale"], "Submit") == "Wrong answer"
+    assert grade(page, samples["no_scale.py"], "Submit") == "Wrong answer"
     assert page.locator(".error-map .wrong").count() > 0
 
-    assert grade(page, samples["model"], "Submit") == "Accepted"
+    assert grade(page, samples["model.py"], "Submit") == "Accepted"
     assert page.locator("#solved").is_visible()
 
     page.get_by_role("link", name="Link to this submission").click()

@@ -20,7 +20,8 @@ WILD_STORE = add_one.CORRECT.replace("tl.store(out_ptr + offsets", "tl.store(out
 
 
 def sample(slug, verdict):
-    return next(sample.source for sample in Catalog().get(slug).samples() if sample.verdict == verdict)
+    samples = Catalog().get(slug).samples()
+    return next(each.source for each in samples if (each.verdict, each.language) == (verdict, "triton"))
 
 
 def assert_still_grades(server):
@@ -121,6 +122,16 @@ def test_a_bad_request_is_refused(server, problem, source, status, clue):
     assert response.status_code == status
     assert clue in response.json()["detail"]
     assert_still_grades(server)
+
+
+def test_cuda_cpp_is_graded_if_the_worker_can_run_it_and_else_refused_at_once(server):
+    source = (BUILT_IN_PROBLEMS / "vector-add/solutions/accepted/model.cu").read_text()
+
+    if "cuda" in server.client.get("/healthz").json()["languages"]:
+        assert server.grade("vector-add", source, language="cuda")["verdict"] == "accepted"
+    else:
+        body = {"problem": "vector-add", "source": source, "language": "cuda"}
+        assert server.client.post("/api/v1/submissions", json=body).status_code == 409
 
 
 def test_a_submission_reaches_no_secret_and_no_server(server):
