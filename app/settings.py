@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
+from app.limits import Limits
 from grader.problems import BUILT_IN_PROBLEMS
 from store.database import sqlite_file
 
@@ -22,7 +23,7 @@ class SettingsError(Exception):
     pass
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(
         env_prefix=_PREFIX,
         env_file=_ENV_FILE,

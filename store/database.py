@@ -9,11 +9,20 @@ from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import Connection, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.orm import Session, sessionmaker
 
 _MIGRATIONS = Path(__file__).parent / "migrations"
 _MIGRATION_LOCK = 0x6B67  # Any number that no other program uses as an advisory lock.
+
+# Neither a server that has vanished nor a frozen client that holds a row may stall the others for long.
+_POSTGRESQL_TIMEOUTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "5",
+    "keepalives_interval": "1",
+    "tcp_user_timeout": "10000",
+    "options": "-c idle_in_transaction_session_timeout=10s",
+}
 
 
 def sqlite_file(url: str) -> Path | None:
@@ -28,7 +37,13 @@ class Database:
     def __init__(self, url: str) -> None:
         self._file = sqlite_file(url)
         # Statements carry sources, seeds and password hashes, which do not belong in a log.
-        self.engine = create_engine(url, pool_pre_ping=self._file is None, hide_parameters=True)
+        self.engine = create_engine(
+            url if self._file else _with_timeouts(url),
+            pool_size=10,
+            pool_timeout=10,
+            pool_pre_ping=self._file is None,
+            hide_parameters=True,
+        )
         self._sessions = sessionmaker(self.engine)
 
         if self._file:
@@ -69,6 +84,12 @@ def alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     return config
+
+
+def _with_timeouts(url: str) -> URL:
+    """The URL's own parameters win."""
+    parsed = make_url(url)
+    return parsed.set(query={**_POSTGRESQL_TIMEOUTS, **parsed.query})
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

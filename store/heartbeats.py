@@ -6,16 +6,30 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from store.abilities import Abilities
-from store.columns import now
+from store.clock import shared_now
 from store.models import WorkerRow
-from store.queue import LEASE
+from store.upsert import upsert
+
+SILENCE = timedelta(seconds=15)
+"""After this long without a word, a worker counts as dead."""
 
 _FORGET_AFTER = timedelta(days=1)
 
 
-def beat(session: Session, worker: str, abilities: Abilities) -> None:
-    session.execute(delete(WorkerRow).where(WorkerRow.seen_at < now() - _FORGET_AFTER))
-    session.merge(WorkerRow(name=worker, abilities=abilities, seen_at=now()))
+def beat(
+    session: Session,
+    worker: str,
+    abilities: Abilities,
+    *,
+    is_draining: bool = False,
+    fault: str | None = None,
+) -> None:
+    """A worker that drains, or has a fault, takes no more work."""
+    moment = shared_now(session)
+    session.execute(delete(WorkerRow).where(WorkerRow.seen_at < moment - _FORGET_AFTER))
+
+    state = {"abilities": abilities, "seen_at": moment, "is_draining": is_draining, "fault": fault}
+    upsert(session, WorkerRow, {"name": worker}, state)
 
 
 def leave(session: Session, worker: str) -> None:
@@ -23,6 +37,8 @@ def leave(session: Session, worker: str) -> None:
 
 
 def live(session: Session) -> tuple[Abilities, ...]:
-    """One for each worker that was heard from within the length of a lease."""
-    recent = select(WorkerRow.abilities).where(WorkerRow.seen_at > now() - LEASE)
-    return tuple(session.scalars(recent.order_by(WorkerRow.name)))
+    """One for each worker that takes work."""
+    taking_work = select(WorkerRow.abilities).where(
+        WorkerRow.seen_at > shared_now(session) - SILENCE, ~WorkerRow.is_draining, WorkerRow.fault.is_(None)
+    )
+    return tuple(session.scalars(taking_work.order_by(WorkerRow.name)))

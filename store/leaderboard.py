@@ -6,12 +6,12 @@ from datetime import datetime
 from itertools import groupby
 
 from sqlalchemy import select
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from grader.frozen import Frozen
 from grader.results import Mode, Result, Verdict
 from store.models import BestTimeRow, SubmissionRow, UserRow
+from store.upsert import upsert
 
 
 class Entry(Frozen):
@@ -47,12 +47,7 @@ def consider(session: Session, submission: SubmissionRow, result: Result) -> Non
         "spread_us": result.timing.spread_us,
         "submitted_at": submission.created_at,
     }
-    on_sqlite = session.get_bind().dialect.name == "sqlite"
-    insert = sqlite.insert(BestTimeRow) if on_sqlite else postgresql.insert(BestTimeRow)
-    is_faster = BestTimeRow.median_us > result.timing.median_us
-    session.execute(
-        insert.values(key | time).on_conflict_do_update(index_elements=list(key), set_=time, where=is_faster)
-    )
+    upsert(session, BestTimeRow, key, time, only_if=BestTimeRow.median_us > result.timing.median_us)
 
 
 def boards(

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 from pydantic import JsonValue
-from sqlalchemy import JSON, ForeignKey, Index, MetaData, String, Text
+from sqlalchemy import JSON, ForeignKey, Index, MetaData, String, Text, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from grader.languages import Language
@@ -76,6 +76,19 @@ class SignInRow(Base):
     expires_at: Mapped[datetime] = mapped_column(index=True)
 
 
+class SignInAttemptRow(Base):
+    """A recent attempt to prove a password, unless it has turned out right."""
+
+    __tablename__ = "sign_in_attempts"
+
+    id: Mapped[int] = mapped_column(RowNumber, primary_key=True)
+    name_hash: Mapped[str] = mapped_column(String(64), index=True)
+    """Hashed, since people type their password into the wrong field."""
+
+    address: Mapped[str] = mapped_column(index=True)
+    made_at: Mapped[datetime] = mapped_column(index=True)
+
+
 class ApiTokenRow(Base):
     __tablename__ = "api_tokens"
 
@@ -106,7 +119,14 @@ class SetupLinkRow(Base):
 
 class SubmissionRow(Base):
     __tablename__ = "submissions"
-    __table_args__ = (Index(None, "status", "number"), Index(None, "user_id", "problem", "number"))
+    __table_args__ = (
+        Index(None, "status", "number"),
+        Index(None, "user_id", "number"),
+        Index(None, "user_id", "problem", "number"),
+        Index(None, "user_id", "mode", "problem", "verdict"),
+        Index(None, "problem", "number"),
+        Index(None, "user_id", "idempotency_key", unique=True),
+    )
 
     number: Mapped[int] = mapped_column(RowNumber, primary_key=True)
     """The order of arrival. Only `id` is shown, since it reveals nothing about other submissions."""
@@ -131,7 +151,7 @@ class SubmissionRow(Base):
     lease_expires_at: Mapped[datetime | None]
     worker: Mapped[str | None]
     started_at: Mapped[datetime | None]
-    finished_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None] = mapped_column(index=True)
     verdict: Mapped[Verdict | None]
     gpu: Mapped[str | None]
     median_us: Mapped[float | None]
@@ -139,6 +159,13 @@ class SubmissionRow(Base):
 
     stranded_at: Mapped[datetime | None]
     """While it is queued, since when no live worker has been able to take it."""
+
+    wanted_gpu: Mapped[str | None]
+    """The only model of GPU that may grade it."""
+
+    idempotency_key: Mapped[str | None]
+    request_hash: Mapped[str | None] = mapped_column(String(64))
+    """Of the request that carried the key, to tell a retry from another use of the key."""
 
     # The large values come last, so that SQLite reaches the others without reading past them.
     result: Mapped[Result | None]
@@ -157,6 +184,16 @@ class ProgressRow(Base):
     )
     revision: Mapped[int] = mapped_column(primary_key=True)
     case: Mapped[CaseResult]
+
+
+class TurnRow(Base):
+    """When a worker last took a Run, or a Submit, of a user's."""
+
+    __tablename__ = "turns"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), primary_key=True)
+    mode: Mapped[Mode] = mapped_column(primary_key=True)
+    taken_at: Mapped[datetime]
 
 
 class BestTimeRow(Base):
@@ -180,3 +217,6 @@ class WorkerRow(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     abilities: Mapped[Abilities]
     seen_at: Mapped[datetime]
+    is_draining: Mapped[bool] = mapped_column(server_default=false())
+    fault: Mapped[str | None]
+    """Why it has stopped taking work."""

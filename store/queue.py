@@ -10,17 +10,18 @@ from datetime import timedelta
 from typing import Any
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, Select, Update, delete, select, tuple_, update
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, Update, delete, update
+from sqlalchemy.orm import Session
 
 from grader.languages import Language
 from grader.results import CaseResult, Mode, Result, Verdict
-from store import leaderboard
+from store import heartbeats, leaderboard, scheduling
 from store.abilities import Abilities
-from store.columns import now
+from store.clock import shared_now
 from store.models import ProgressRow, Status, SubmissionRow
+from store.scheduling import Streak
 
-LEASE = timedelta(seconds=20)
+LEASE = heartbeats.SILENCE
 MAX_ATTEMPTS = 3
 
 _GIVEN_UP = Result(
@@ -37,6 +38,7 @@ class Job:
     submission_id: str
     lease: str
     attempt: int
+    user_id: int
     problem: str
     problem_version: str
     language: Language
@@ -46,33 +48,37 @@ class Job:
     inputs: dict[str, JsonValue] | None = field(repr=False)
 
 
-def suits(abilities: Abilities, row: type[SubmissionRow] = SubmissionRow) -> ColumnElement[bool]:
-    """Whether a worker can take a submission. Claiming, waking and `store.stranded` all go by this."""
-    has_problem = tuple_(row.problem, row.problem_version).in_(list(abilities.problem_versions.items()))
-    return row.language.in_(abilities.languages) & has_problem
-
-
-def claim(session: Session, worker: str, abilities: Abilities, lease_for: timedelta = LEASE) -> Job | None:
-    """Take the first in line of the submissions that suit the worker, if there is one."""
-    first = _line_for(abilities).limit(1).with_for_update(skip_locked=True)
+def claim(
+    session: Session,
+    worker: str,
+    abilities: Abilities,
+    lease_for: timedelta = LEASE,
+    streak: Streak | None = None,
+) -> Job | None:
+    """Take the submission whose turn it is, of those that suit the worker."""
+    moment = shared_now(session)
+    first = scheduling.next_for(session, abilities, streak or Streak())
     lease = secrets.token_hex(16)
     claimed = _change(SubmissionRow.number == first.scalar_subquery()).values(
         status=Status.RUNNING,
         attempts=SubmissionRow.attempts + 1,
         lease=lease,
-        lease_expires_at=now() + lease_for,
+        lease_expires_at=moment + lease_for,
         worker=worker,
-        started_at=now(),
+        started_at=moment,
         stranded_at=None,
     )
 
     row = session.scalar(claimed.returning(SubmissionRow))
     if row is None:
         return None
+
+    scheduling.note_turn(session, row)
     return Job(
         row.id,
         lease,
         row.attempts,
+        row.user_id,
         row.problem,
         row.problem_version,
         row.language,
@@ -85,17 +91,18 @@ def claim(session: Session, worker: str, abilities: Abilities, lease_for: timede
 
 def cancel(session: Session, submission_id: str) -> bool:
     """False if it is no longer waiting."""
-    return bool(_end_attempts(session, _waiting(submission_id), status=Status.CANCELLED, finished_at=now()))
+    cancelled = {"status": Status.CANCELLED, "finished_at": shared_now(session)}
+    return bool(_end_attempts(session, _waiting(submission_id), **cancelled))
 
 
 def turn_away(session: Session, submission_id: str, result: Result) -> bool:
     """Finish a submission without grading it. False if it is no longer waiting."""
-    return bool(_end_attempts(session, _waiting(submission_id), **_finished_with(result)))
+    return bool(_end_attempts(session, _waiting(submission_id), **_finished_with(session, result)))
 
 
 def renew(session: Session, job: Job) -> bool:
     """Extend the lease. False if it is lost."""
-    renewed = update(SubmissionRow).where(_held_by(job)).values(lease_expires_at=now() + LEASE)
+    renewed = update(SubmissionRow).where(_held_by(job)).values(lease_expires_at=shared_now(session) + LEASE)
     return session.scalar(renewed.returning(SubmissionRow.number)) is not None
 
 
@@ -107,7 +114,7 @@ def record_case(session: Session, job: Job, case: CaseResult) -> None:
 
 def finish(session: Session, job: Job, result: Result) -> bool:
     """Store the result. False if the lease is lost."""
-    finished = _end_attempts(session, _held_by(job), **_finished_with(result))
+    finished = _end_attempts(session, _held_by(job), **_finished_with(session, result))
 
     for row in finished:
         leaderboard.consider(session, row, result)
@@ -119,24 +126,23 @@ def release(session: Session, job: Job) -> None:
     _end_attempts(session, _held_by(job), status=Status.QUEUED, attempts=SubmissionRow.attempts - 1)
 
 
+def abandon(session: Session, job: Job) -> None:
+    """Hand a job back because its worker broke. The attempt counts, since the job may be the cause."""
+    _lose_attempts(session, _held_by(job))
+
+
 def expire_leases(session: Session) -> list[str]:
     """Requeue what dead workers held, or give up on it after the last attempt. Returns the ids."""
-    expired = (SubmissionRow.status == Status.RUNNING) & (SubmissionRow.lease_expires_at <= now())
+    is_running = SubmissionRow.status == Status.RUNNING
+    return _lose_attempts(session, is_running & (SubmissionRow.lease_expires_at <= shared_now(session)))
+
+
+def _lose_attempts(session: Session, expired: ColumnElement[bool]) -> list[str]:
     spent = SubmissionRow.attempts >= MAX_ATTEMPTS
 
-    given_up = _end_attempts(session, expired & spent, **_finished_with(_GIVEN_UP))
+    given_up = _end_attempts(session, expired & spent, **_finished_with(session, _GIVEN_UP))
     requeued = _end_attempts(session, expired & ~spent, status=Status.QUEUED)
     return [row.id for row in given_up + requeued]
-
-
-def has_work_for(session: Session, abilities: Abilities) -> bool:
-    return session.scalar(_line_for(abilities).limit(1)) is not None
-
-
-def _line_for(abilities: Abilities) -> Select[int]:
-    """The numbers of the queued submissions that suit a worker, in the order in which it takes them."""
-    row = aliased(SubmissionRow)
-    return select(row.number).where(row.status == Status.QUEUED, suits(abilities, row)).order_by(row.number)
 
 
 def _waiting(submission_id: str) -> ColumnElement[bool]:
@@ -152,10 +158,10 @@ def _change(which: ColumnElement[bool]) -> Update:
     return update(SubmissionRow).where(which).values(revision=SubmissionRow.revision + 1)
 
 
-def _finished_with(result: Result) -> dict[str, Any]:
+def _finished_with(session: Session, result: Result) -> dict[str, Any]:
     return {
         "status": Status.FINISHED,
-        "finished_at": now(),
+        "finished_at": shared_now(session),
         "verdict": result.verdict,
         "gpu": result.timing.gpu if result.timing else None,
         "median_us": result.timing.median_us if result.timing else None,

@@ -5,15 +5,15 @@ mark, not with the submission, so one that has queued for long still outlasts a 
 """
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from grader.results import Result, Verdict
-from store import heartbeats, queue
+from store import heartbeats, queue, scheduling
 from store.abilities import Abilities
-from store.columns import now
+from store.clock import shared_now
 from store.models import Status, SubmissionRow
 
 GRACE = timedelta(seconds=60)
@@ -27,9 +27,10 @@ def sweep(session: Session, grace: timedelta = GRACE) -> list[str]:
     if not workers:
         return []
 
-    _mark(session, workers)
+    moment = shared_now(session)
+    _mark(session, workers, moment)
 
-    overdue = select(SubmissionRow).where(_IS_QUEUED, SubmissionRow.stranded_at <= now() - grace)
+    overdue = select(SubmissionRow).where(_IS_QUEUED, SubmissionRow.stranded_at <= moment - grace)
     ended = []
     for row in session.scalars(overdue.with_for_update(skip_locked=True)).all():
         summary = f"{_obstacle(row, workers)} This does not count against you."
@@ -40,18 +41,21 @@ def sweep(session: Session, grace: timedelta = GRACE) -> list[str]:
     return ended
 
 
-def _mark(session: Session, workers: Sequence[Abilities]) -> None:
-    # Most workers are alike, so this keeps the statements short.
-    kinds = {worker.model_dump_json(): worker for worker in workers}.values()
-    has_taker = or_(*map(queue.suits, kinds))
+def _mark(session: Session, workers: Sequence[Abilities], moment: datetime) -> None:
+    has_taker = scheduling.suits(workers)
     is_marked = SubmissionRow.stranded_at.is_not(None)
 
     queued = update(SubmissionRow).where(_IS_QUEUED).execution_options(synchronize_session=False)
     session.execute(queued.where(is_marked, has_taker).values(stranded_at=None))
-    session.execute(queued.where(~is_marked, ~has_taker).values(stranded_at=now()))
+    session.execute(queued.where(~is_marked, ~has_taker).values(stranded_at=moment))
 
 
 def _obstacle(row: SubmissionRow, workers: Sequence[Abilities]) -> str:
+    if row.wanted_gpu:
+        workers = [worker for worker in workers if worker.device.name == row.wanted_gpu]
+        if not workers:
+            return f"No worker with the GPU {row.wanted_gpu} is up, so this was not graded."
+
     fluent = [worker for worker in workers if row.language in worker.languages]
     if not fluent:
         return f"No worker that can run {row.language.label} is up, so this was not graded."

@@ -2,16 +2,18 @@
 
 import re
 import secrets
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from pydantic import JsonValue
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.languages import Language
 from grader.results import CaseResult, Mode, Result
+from store import scheduling
+from store.clock import shared_now
 from store.models import ProgressRow, Status, SubmissionRow, UserRow
 from store.users import User
 
@@ -28,6 +30,7 @@ class Submission:
     problem_version: str
     language: Language
     mode: Mode
+    wanted_gpu: str | None
     status: Status
     revision: int
     queue_position: int | None
@@ -41,17 +44,22 @@ class Submission:
     result: Result | None
 
 
-@dataclass(frozen=True)
-class Stamp:
+class Stamp(NamedTuple):
     """Enough of a submission's state to tell whether a client has news to hear."""
 
     revision: int
     queue_position: int | None
 
-    def is_later_than(self, other: "Stamp") -> bool:
-        if self.revision == other.revision and self.queue_position and other.queue_position:
-            return self.queue_position < other.queue_position
-        return self.revision > other.revision
+
+class Retry(NamedTuple):
+    """What makes a request safe to repeat."""
+
+    key: str
+    request_hash: str
+
+
+class KeyReusedError(Exception):
+    pass
 
 
 def add(
@@ -64,6 +72,8 @@ def add(
     mode: Mode,
     source: str,
     inputs: dict[str, JsonValue] | None = None,
+    wanted_gpu: str | None = None,
+    retry: Retry | None = None,
 ) -> Submission:
     row = SubmissionRow(
         id=secrets.token_hex(12),
@@ -75,6 +85,10 @@ def add(
         source=source,
         inputs=inputs,
         seed=secrets.token_hex(16),
+        created_at=shared_now(session),
+        wanted_gpu=wanted_gpu,
+        idempotency_key=retry.key if retry else None,
+        request_hash=retry.request_hash if retry else None,
     )
     session.add(row)
     session.flush()
@@ -106,6 +120,19 @@ def find(session: Session, submission_id: str, reader: User) -> Submission | Non
     return _submission(session, row, User(author.id, author.name, author.role), tuple(latest.values()))
 
 
+def find_retried(session: Session, author: User, retry: Retry) -> Submission | None:
+    """The submission made with this key. Raises `KeyReusedError` if that was by another request."""
+    earlier = session.execute(
+        select(SubmissionRow.id, SubmissionRow.request_hash).where(
+            SubmissionRow.user_id == author.id, SubmissionRow.idempotency_key == retry.key
+        )
+    ).one_or_none()
+
+    if earlier and earlier.request_hash != retry.request_hash:
+        raise KeyReusedError
+    return find(session, earlier.id, author) if earlier else None
+
+
 def source(session: Session, submission: Submission) -> str:
     return session.scalars(select(SubmissionRow.source).where(SubmissionRow.id == submission.id)).one()
 
@@ -114,25 +141,26 @@ def inputs(session: Session, submission: Submission) -> dict[str, JsonValue] | N
     return session.scalar(select(SubmissionRow.inputs).where(SubmissionRow.id == submission.id))
 
 
-def stamps(session: Session, submission_ids: Collection[str]) -> dict[str, Stamp]:
-    position = func.row_number().over(order_by=SubmissionRow.number).label("position")
-    queued = select(SubmissionRow.number, position).where(SubmissionRow.status == Status.QUEUED).subquery()
+def unfinished_stamps(session: Session) -> dict[str, Stamp]:
+    line = scheduling.positions()
     query = (
-        select(SubmissionRow.id, SubmissionRow.revision, queued.c.position)
-        .outerjoin(queued, queued.c.number == SubmissionRow.number)
-        .where(SubmissionRow.id.in_(submission_ids))
+        select(SubmissionRow.id, SubmissionRow.revision, line.c.position)
+        .outerjoin(line, line.c.number == SubmissionRow.number)
+        .where(SubmissionRow.status.in_([Status.QUEUED, Status.RUNNING]))
     )
-    return {row.id: Stamp(row.revision, row.position) for row in session.execute(query)}
+    return {
+        id_: Stamp(revision, position)
+        for id_, revision, position in session.connection().execute(query).all()
+    }
 
 
 def _queue_position(session: Session, row: SubmissionRow) -> int | None:
     if row.status != Status.QUEUED:
         return None
 
-    ahead = select(func.count()).where(
-        SubmissionRow.status == Status.QUEUED, SubmissionRow.number < row.number
-    )
-    return session.scalars(ahead).one() + 1
+    line = scheduling.positions()
+    # It has none if a worker has taken it just now.
+    return session.scalar(select(line.c.position).where(line.c.number == row.number)) or 1
 
 
 def _submission(
@@ -145,6 +173,7 @@ def _submission(
         problem_version=row.problem_version,
         language=row.language,
         mode=row.mode,
+        wanted_gpu=row.wanted_gpu,
         status=row.status,
         revision=row.revision,
         queue_position=_queue_position(session, row),

@@ -1,4 +1,77 @@
+import os
+from contextlib import ExitStack, closing
+
 import pytest
+
+
+def lacking(what):
+    """In CI nothing may be missing."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+
+
+def _running(name):
+    from tests import services
+
+    with ExitStack() as stack:
+        try:
+            service = stack.enter_context(getattr(services, name)())
+        except services.NotInstalledError as error:
+            lacking(error)
+        yield service
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared, so a test that stops it must start it again."""
+    yield from _running("Postgres")
+
+
+@pytest.fixture
+def redis():
+    yield from _running("Redis")
+
+
+@pytest.fixture(params=["laptop", "cluster"])
+def setting(request):
+    """SQLite with a folder for a broker, or PostgreSQL with Redis."""
+    return request.param
+
+
+@pytest.fixture
+def database_url(request, setting, tmp_path):
+    """Of an empty database."""
+    if setting == "laptop":
+        yield f"sqlite:///{tmp_path}/test.db"
+        return
+
+    postgres = request.getfixturevalue("postgres")
+    yield (url := postgres.new_database())
+    postgres.drop_database(url)
+
+
+@pytest.fixture
+def broker_url(request, setting):
+    return "filesystem://" if setting == "laptop" else request.getfixturevalue("redis").url
+
+
+@pytest.fixture
+def database(database_url):
+    from store.database import Database
+
+    with closing(Database(database_url)) as database:
+        database.migrate()
+        yield database
+
+
+@pytest.fixture
+def commit(database):
+    """Call a query in a transaction of its own."""
+
+    def commit(query, *arguments, **keywords):
+        with database.transaction() as session:
+            return query(session, *arguments, **keywords)
+
+    return commit
 
 
 @pytest.fixture(scope="session")

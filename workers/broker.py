@@ -1,16 +1,27 @@
 """The Celery app. A message carries nothing: it only tells a worker to look in the database."""
 
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import structlog
-from celery import Celery
-from kombu.exceptions import KombuError
+from celery import Celery, bootsteps
 
 FOLDER_URL = "filesystem://"
 
 _TASK = "kernelgrade.grade_waiting"
 _POLL_SECONDS = 0.05
+_QUIET_SECONDS = 1
+"""After a failure, messages are dropped for this long, so that they do not pile up."""
+
+_NETWORK_OPTIONS = {
+    "max_retries": 0,
+    "socket_connect_timeout": 2,
+    "socket_timeout": 5,
+    "socket_keepalive": True,
+}
 
 log = structlog.get_logger()
 
@@ -30,6 +41,7 @@ class Broker:
             task_publish_retry=False,
             worker_prefetch_multiplier=1,
             worker_enable_remote_control=False,
+            worker_cancel_long_running_tasks_on_connection_loss=True,
         )
 
         if url == FOLDER_URL:
@@ -45,16 +57,29 @@ class Broker:
                     "polling_interval": _POLL_SECONDS,
                 },
             )
+        else:
+            self._celery.conf.broker_transport_options = _NETWORK_OPTIONS
+
+        self._sender = ThreadPoolExecutor(1, "broker")
+        self._quiet_until = 0.0
+        self._controller: Any = None
 
     def wake_a_worker(self) -> None:
-        """Call this after the commit. If the message is lost, an idle worker finds the work by itself."""
+        """Call this after the commit. It never waits: without a message, workers find the job later."""
+        self._sender.submit(self._send)
+
+    def _send(self) -> None:
+        if time.monotonic() < self._quiet_until:
+            return
+
         try:
             self._celery.send_task(_TASK, ignore_result=True)
-        except (KombuError, OSError) as error:
+        except Exception as error:
             log.warning("could not wake a worker", error=str(error))
+            self._quiet_until = time.monotonic() + _QUIET_SECONDS
 
     def consume(self, worker_name: str, on_wake: Callable[[], None]) -> None:
-        """Be a Celery worker for the rest of the process's life, calling `on_wake` in this thread.
+        """Be a Celery worker until `close`, calling `on_wake` in this thread.
 
         The solo pool, because a grader's CUDA context does not survive a fork.
         """
@@ -64,14 +89,20 @@ class Broker:
 
         self._celery.set_current()
         self._celery.task(name=_TASK, shared=False, lazy=False)(grade_waiting)
-        self._celery.WorkController(
+        self._controller = self._celery.WorkController(
             hostname=f"kernelgrade@{worker_name}",
             pool_cls="solo",
             concurrency=1,
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
-        ).start()
+            # Celery's event loop is one for the whole process, and meant for its main thread.
+            use_eventloop=False,
+        )
+        self._controller.start()
 
     def close(self) -> None:
+        if self._controller is not None:
+            self._controller.consumer.blueprint.state = bootsteps.CLOSE
+        self._sender.shutdown()
         self._celery.close()

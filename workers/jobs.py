@@ -1,8 +1,13 @@
 """What a worker does with one claimed submission."""
 
-import structlog
-from sqlalchemy.exc import SQLAlchemyError
+import time
+from contextlib import suppress
 
+import structlog
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
+from structlog.contextvars import bound_contextvars
+
+from grader.errors import GraderError
 from grader.judge import Grader
 from grader.problems import Catalog, Problem, UnknownProblemError
 from grader.results import CaseResult, Result, Verdict
@@ -10,43 +15,81 @@ from store import queue
 from store.database import Database
 from store.queue import Job
 
+_STORE_SECONDS = 120
+
 log = structlog.get_logger()
 
 
 def grade(job: Job, grader: Grader, catalog: Catalog, database: Database) -> None:
-    """Grade and store the result. If this raises, the lease runs out and the job is tried again."""
-    job_log = log.bind(submission=job.submission_id, problem=job.problem, attempt=job.attempt)
+    """Grade and store the result.
 
+    Raises `GraderError` if the device has broken, and hands the job back. After any other exception the lease
+    runs out and the job is tried again.
+    """
+    with bound_contextvars(submission=job.submission_id, problem=job.problem, attempt=job.attempt):
+        log.info("claimed")
+        result = _result_of(job, grader, catalog, database)
+
+        if _may_be_the_devices_fault(result):
+            try:
+                grader.self_test()
+            except GraderError:
+                with suppress(SQLAlchemyError), database.transaction() as session:
+                    queue.abandon(session, job)
+                raise
+
+        if _store(job, result, database):
+            log.info("graded", verdict=result.verdict.value, seconds=round(result.seconds, 2))
+        else:
+            log.warning("dropped a result, since the lease is no longer held")
+
+
+def _result_of(job: Job, grader: Grader, catalog: Catalog, database: Database) -> Result:
     def record_case(case: CaseResult) -> None:
         try:
             with database.transaction() as session:
                 queue.record_case(session, job, case)
         except SQLAlchemyError as error:
-            job_log.warning("could not store progress", error=str(error))
+            log.warning("could not store progress", error=str(error))
 
     try:
         problem = _problem_of(job, catalog)
     except LookupError as error:
         summary = f"{error} This does not count against you."
-        result = Result(verdict=Verdict.INTERNAL_ERROR, summary=summary, device=grader.device)
-    else:
-        result = grader.grade(
-            problem,
-            job.source,
-            mode=job.mode,
-            seed=job.seed,
-            on_case=record_case,
-            inputs=job.inputs,
-            language=job.language,
-        )
+        return Result(verdict=Verdict.INTERNAL_ERROR, summary=summary, device=grader.device)
 
-    with database.transaction() as session:
-        stored = queue.finish(session, job, result)
+    return grader.grade(
+        problem,
+        job.source,
+        mode=job.mode,
+        seed=job.seed,
+        on_case=record_case,
+        inputs=job.inputs,
+        language=job.language,
+    )
 
-    if stored:
-        job_log.info("graded", verdict=result.verdict.value, seconds=round(result.seconds, 2))
-    else:
-        job_log.warning("dropped a result, since the lease is no longer held")
+
+def _may_be_the_devices_fault(result: Result) -> bool:
+    if result.verdict is Verdict.INTERNAL_ERROR:
+        return True
+
+    is_cuda_error = result.verdict is Verdict.RUNTIME_ERROR and "CUDA" in result.summary
+    is_on_gpu = result.device is not None and result.device.kind == "gpu"
+    return is_on_gpu and (is_cuda_error or result.verdict in (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT))
+
+
+def _store(job: Job, result: Result, database: Database) -> bool:
+    """Outlasts a restart of the database, which so costs no attempt."""
+    deadline = time.monotonic() + _STORE_SECONDS
+    while True:
+        try:
+            with database.transaction() as session:
+                return queue.finish(session, job, result)
+        except OperationalError as error:
+            if time.monotonic() > deadline:
+                raise
+            log.warning("could not store the result yet", error=str(error))
+            time.sleep(1)
 
 
 def _problem_of(job: Job, catalog: Catalog) -> Problem:

@@ -7,9 +7,11 @@ heartbeat fresh and sweeps the queue, so none of that waits for a submission.
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
-from queue import Queue
+from queue import Empty, Queue
 
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
@@ -21,10 +23,15 @@ from store import heartbeats, queue, stranded
 from store.abilities import Abilities
 from store.database import Database
 from store.queue import Job
+from store.scheduling import Streak
 from workers import jobs
 from workers.broker import Broker
 
 _TICK_SECONDS = 2.0
+_SELF_TEST_SECONDS = 600
+
+# When the database is back, every worker gets this many ticks to renew its lease before any is ended.
+_TICKS_OF_MERCY = 2
 
 log = structlog.get_logger()
 
@@ -49,12 +56,19 @@ class Worker:
 
         self._wake_calls: Queue[None] = Queue()
         self._job: Job | None = None
+        self._streak = Streak()
+        self._tested_at = time.monotonic()
+        self._mercy = 0
+        self._fault: str | None = None
         self._draining = False
         self._claiming = threading.Lock()
         self._drained = threading.Event()
 
     def run(self, on_ready: Callable[[], None]) -> None:
-        """Grade until drained. An exception, such as Ctrl-C, hands the current job back to the queue."""
+        """Grade until drained. An exception, such as Ctrl-C, hands the current job back to the queue.
+
+        Raises `GraderError` if the device fails its self-test. Only a new process gets a new CUDA context.
+        """
         celery = threading.Thread(
             target=self._broker.consume, args=(self.name, self._on_message), name="celery", daemon=True
         )
@@ -70,6 +84,9 @@ class Worker:
                 self._tick()
         finally:
             self._leave()
+
+        if self._fault:
+            raise GraderError(self._fault)
 
     def drain(self) -> None:
         """Let `run` return once the current job is done. Takes no lock, so a signal handler may call it."""
@@ -95,23 +112,42 @@ class Worker:
         self._wake_calls.join()
 
     def _grade_when_woken(self) -> None:
-        while True:
-            self._wake_calls.get()
+        """It also looks unbidden, since a message may be lost, or go to a worker that cannot take the job."""
+        self._grade_waiting()
+        while not self._drained.is_set():
             try:
+                self._wake_calls.get(timeout=_TICK_SECONDS)
+            except Empty:
                 self._grade_waiting()
-            except Exception:
-                log.exception("could not claim a job")
-            finally:
+            else:
+                self._grade_waiting()
                 self._wake_calls.task_done()
 
     def _grade_waiting(self) -> None:
-        while job := self._claim():
-            try:
-                jobs.grade(job, self._grader, self._catalog, self._database)
-            except Exception:
-                log.exception("could not finish a job", submission=job.submission_id)
-            finally:
-                self._job = None
+        try:
+            self._test_if_due()
+            while job := self._claim():
+                self._grade(job)
+                self._test_if_due()
+        except GraderError as error:
+            log.error("failed the self-test, and takes no more work", error=str(error))
+            self._fault = str(error)
+            self._drained.set()
+        except SQLAlchemyError as error:
+            log.warning("could not reach the database", error=str(error))
+        except Exception:
+            log.exception("could not finish a job")
+
+    def _grade(self, job: Job) -> None:
+        try:
+            jobs.grade(job, self._grader, self._catalog, self._database)
+        finally:
+            self._job = None
+
+    def _test_if_due(self) -> None:
+        if time.monotonic() - self._tested_at > _SELF_TEST_SECONDS:
+            self._grader.self_test()
+            self._tested_at = time.monotonic()
 
     def _claim(self) -> Job | None:
         with self._claiming:
@@ -120,40 +156,49 @@ class Worker:
                 return None
 
             with self._database.transaction() as session:
-                job = queue.claim(session, self.name, self._abilities())
+                job = queue.claim(session, self.name, self._abilities(), streak=self._streak)
+
+            if job:
+                self._streak = self._streak.after(job.user_id, job.mode)
             self._job = job
             return job
 
     def _tick(self) -> None:
-        job = self._job
         abilities = self._abilities()
         try:
             with self._database.transaction() as session:
-                if job:
+                if job := self._job:
                     queue.renew(session, job)
-                heartbeats.beat(session, self.name, abilities)
+                heartbeats.beat(session, self.name, abilities, is_draining=self._draining)
 
-            with self._database.transaction() as session:
-                expired = queue.expire_leases(session)
-                turned_away = stranded.sweep(session, self._grace)
-                has_work = queue.has_work_for(session, abilities)
+            if self._mercy:
+                self._mercy -= 1
+            else:
+                self._sweep()
         except SQLAlchemyError as error:
             log.warning("could not reach the database", error=str(error))
-            return
+            self._mercy = _TICKS_OF_MERCY
 
+    def _sweep(self) -> None:
+        with self._database.transaction() as session:
+            expired = queue.expire_leases(session)
         for submission_id in expired:
             log.warning("a lease ran out", submission=submission_id)
+            self._broker.wake_a_worker()
+
+        with self._database.transaction() as session:
+            turned_away = stranded.sweep(session, self._grace)
         for submission_id in turned_away:
             log.warning("no worker could take a submission", submission=submission_id)
 
-        # Its message was lost, or went to a worker that cannot take it, as another message might.
-        # A busy worker looks again by itself.
-        if has_work and job is None:
-            self._wake_calls.put(None)
-
     def _leave(self) -> None:
-        with self._claiming, self._database.transaction() as session:
+        """If the database is down, the lease and the heartbeat run out by themselves."""
+        with suppress(SQLAlchemyError), self._claiming, self._database.transaction() as session:
             self._draining = True
             if job := self._job:
                 queue.release(session, job)
-            heartbeats.leave(session, self.name)
+
+            if self._fault:
+                heartbeats.beat(session, self.name, self._abilities(), fault=self._fault)
+            else:
+                heartbeats.leave(session, self.name)

@@ -101,7 +101,7 @@ def _web_server(settings: Settings, host: str, port: int) -> Iterator[tuple["Web
         )
 
     with listener, closing(open_database(settings)) as database, closing(open_broker(settings)) as broker:
-        yield WebServer(create_app(database, broker, open_catalog(settings))), listener
+        yield WebServer(create_app(database, broker, open_catalog(settings), limits=settings)), listener
 
 
 def _announce_device(device: Device) -> None:

@@ -4,11 +4,10 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from app import wording
+from app.web.admission import admit
 from app.web.identity import Caller
 from app.web.schemas import (
     Health,
@@ -20,10 +19,7 @@ from app.web.schemas import (
     SubmissionState,
 )
 from app.web.site import ThisSite
-from grader.problems.custom_inputs import parse_inputs
-from grader.results import Mode
-from grader.source import SourceError, SourceTooLargeError, clean_source
-from store import leaderboard, queue, submissions
+from store import leaderboard, queue
 from store.abilities import languages_of
 from store.models import Status
 from store.submissions import Submission
@@ -76,39 +72,21 @@ def get_leaderboard(
     return Leaderboard(problem=problem.slug, version=problem.version, boards=boards)
 
 
-@router.post("/api/v1/submissions", status_code=202, responses=_refusals(400, 401, 403, 404, 409, 413, 422))
-def submit(site: ThisSite, caller: Caller, new: NewSubmission, response: Response) -> SubmissionState:
-    """Queue a solution. Once this has answered, the submission will get a verdict."""
-    problem = site.problem(new.problem)
-    language = new.language or problem.languages[0]
-    if language not in problem.languages:
-        raise HTTPException(422, f"language: {wording.language_not_taken(problem, language)}")
+@router.post(
+    "/api/v1/submissions", status_code=202, responses=_refusals(400, 401, 403, 404, 409, 413, 422, 429)
+)
+def submit(
+    site: ThisSite,
+    caller: Caller,
+    new: NewSubmission,
+    response: Response,
+    idempotency_key: Annotated[str | None, Header(max_length=255, pattern="^[ -~]*$")] = None,
+) -> SubmissionState:
+    """Queue a solution. Once this has answered, the submission will get a verdict.
 
-    try:
-        source = clean_source(new.source)
-    except SourceError as error:
-        raise HTTPException(413 if isinstance(error, SourceTooLargeError) else 422, str(error)) from None
-
-    if new.inputs is not None and new.mode != Mode.RUN:
-        raise HTTPException(422, 'inputs: Your own inputs need the mode "run".')
-    inputs = None if new.inputs is None else parse_inputs(problem.spec, new.inputs)
-
-    if language not in site.open_languages():
-        raise HTTPException(409, wording.no_worker_for(language))
-
-    with site.database.transaction() as session:
-        submission = submissions.add(
-            session,
-            caller,
-            problem=problem.slug,
-            problem_version=problem.version,
-            language=language,
-            mode=new.mode,
-            source=source,
-            inputs=inputs,
-        )
-    site.broker.wake_a_worker()
-
+    A request that is sent again with the same `Idempotency-Key` gets the same submission.
+    """
+    submission = admit(site, caller, new, idempotency_key)
     response.headers["Location"] = f"/api/v1/submissions/{submission.id}"
     return SubmissionState.of(submission)
 
@@ -116,16 +94,15 @@ def submit(site: ThisSite, caller: Caller, new: NewSubmission, response: Respons
 @router.get("/api/v1/submissions/{submission_id}", responses=_refusals(401, 404, 422))
 async def get_submission(
     site: ThisSite,
-    caller: Caller,
     submission: OwnSubmission,
     wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)] = 0,
 ) -> SubmissionState:
     """Answers as soon as the submission has finished or been cancelled, or after `wait` seconds."""
     deadline = time.monotonic() + wait
     while not submission.status.is_final and (left := deadline - time.monotonic()) > 0:
-        if not await site.watcher.changed(submission, timeout=left):
+        if (changed := await site.watcher.changed(submission, timeout=left)) is None:
             break
-        submission = await run_in_threadpool(site.submission, submission.id, caller)
+        submission = changed
     return SubmissionState.of(submission)
 
 
@@ -152,9 +129,7 @@ def cancel_submission(site: ThisSite, caller: Caller, submission: OwnSubmission)
         for status in (401, 404, 422)
     },
 )
-async def stream_submission(
-    site: ThisSite, caller: Caller, submission: OwnSubmission
-) -> AsyncIterator[ServerSentEvent]:
+async def stream_submission(site: ThisSite, submission: OwnSubmission) -> AsyncIterator[ServerSentEvent]:
     """The submission now and after each change, in events named by its status, until a final one.
 
     Each event holds the whole submission, so a client that reconnects has missed nothing.
@@ -163,6 +138,6 @@ async def stream_submission(
         state = SubmissionState.of(submission)
         yield ServerSentEvent(event=submission.status.value, id=str(submission.revision), data=state)
 
-        if submission.status.is_final or not await site.watcher.changed(submission):
+        if submission.status.is_final or (changed := await site.watcher.changed(submission)) is None:
             return
-        submission = await run_in_threadpool(site.submission, submission.id, caller)
+        submission = changed

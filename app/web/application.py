@@ -7,6 +7,7 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.staticfiles import StaticFiles
 
 from app.accounts import Accounts
+from app.limits import Limits
 from app.web import api
 from app.web.errors import add_error_handlers
 from app.web.identity import refuse_forgery
@@ -21,7 +22,7 @@ from workers.broker import Broker
 PAGES = tuple(pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin))
 
 
-def create_app(database: Database, broker: Broker, catalog: Catalog) -> FastAPI:
+def create_app(database: Database, broker: Broker, catalog: Catalog, limits: Limits | None = None) -> FastAPI:
     app = FastAPI(
         title="kernelgrade",
         summary="Submit a GPU kernel, get a verdict and a time.",
@@ -33,7 +34,9 @@ def create_app(database: Database, broker: Broker, catalog: Catalog) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         dependencies=[Depends(refuse_forgery)],
     )
-    app.state.site = Site(database, broker, catalog, Accounts(database), Watcher(database))
+    app.state.site = Site(
+        database, broker, catalog, Accounts(database), Watcher(database), limits or Limits()
+    )
 
     app.include_router(api.router)
     for router in PAGES:

@@ -10,7 +10,8 @@ import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse, RedirectResponse
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from app.web.identity import is_api
@@ -27,6 +28,7 @@ def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(RequestValidationError)(_malformed)
     app.exception_handler(InputError)(_bad_input)
     app.exception_handler(OperationalError)(_database_down)
+    app.exception_handler(PoolTimeoutError)(_database_down)
 
 
 def _refused(request: Request, error: HTTPException) -> Response:
@@ -44,11 +46,12 @@ def _bad_input(_request: Request, error: InputError) -> Response:
     return _json({"detail": str(error), "argument": error.argument}, 422)
 
 
-def _database_down(request: Request, error: OperationalError) -> Response:
+def _database_down(request: Request, error: SQLAlchemyError) -> Response:
     log.error("could not reach the database", error=str(error))
     message = "The database is not available. Try again in a moment."
     # A page needs the database to be drawn.
-    return _respond(request, 503, message) if is_api(request) else PlainTextResponse(message, 503)
+    wait = {"Retry-After": "2"}
+    return _respond(request, 503, message, wait) if is_api(request) else PlainTextResponse(message, 503, wait)
 
 
 def _describe(fault: Mapping[str, Any]) -> str:

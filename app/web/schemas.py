@@ -77,6 +77,9 @@ class NewSubmission(Frozen):
     source: str
     language: Language | None = Field(None, description="By default, the problem's first.")
     mode: Mode = Mode.SUBMIT
+    gpu: str | None = Field(
+        None, min_length=1, max_length=200, description="A live worker's model of GPU, or a part of its name."
+    )
     inputs: dict[str, JsonValue] | None = Field(
         None, description="With mode `run`: your own value for each input, as JSON or as pasted text."
     )
@@ -90,6 +93,7 @@ class SubmissionState(Frozen):
     problem_version: str
     language: Language
     mode: Mode
+    wanted_gpu: str | None = Field(description="The model of GPU that it named, in full.")
     status: Status
     queue_position: int | None = Field(description="While it is queued. The next to be graded has 1.")
     created_at: datetime

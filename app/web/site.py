@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 
 from app.accounts import Accounts
+from app.limits import Limits
 from app.web.watcher import Watcher
 from grader.languages import Language
 from grader.problems import Catalog, Problem, UnknownProblemError
@@ -25,6 +26,7 @@ class Site:
     catalog: Catalog
     accounts: Accounts
     watcher: Watcher
+    limits: Limits
 
     def problem(self, slug: str) -> Problem:
         try:
@@ -54,6 +56,11 @@ class Site:
 
     def devices(self) -> tuple[Device, ...]:
         return tuple(worker.device for worker in self.workers())
+
+    def gpu_models(self, language: Language) -> list[str]:
+        """Those that a submission can name now."""
+        devices = (worker.device for worker in self.workers() if language in worker.languages)
+        return sorted({device.name for device in devices if device.kind == "gpu"})
 
     def open_languages(self) -> tuple[Language, ...]:
         """Those in which submissions are taken now. Every worker runs Triton, so it may wait for the first.

@@ -1,5 +1,6 @@
 """The grader's public face."""
 
+import dataclasses
 import logging
 import secrets
 import threading
@@ -102,6 +103,12 @@ class Grader:
             if language not in self._language_checks:
                 self._language_checks[language] = check_cuda_cpp(self._host, self.device)
             return self._language_checks[language]
+
+    def self_test(self) -> None:
+        """Grade the test kernel again. Raises `GraderError` if the device no longer can."""
+        check_grading(
+            dataclasses.replace(self._host, time_scale=max(1.0, self._host.time_scale)), self.device
+        )
 
     def grade(
         self,

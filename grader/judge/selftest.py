@@ -56,10 +56,8 @@ def check_grading(host: Host, device: Device) -> Check:
     versions = f"torch {torch.__version__} and Triton {triton.__version__}"
     try:
         _grade_starter(_TRITON_PROBLEM, host, device)
-    except Rejection as rejection:
-        raise GraderError(
-            f"The self-test kernel failed on {device.name} with {versions}: {rejection}"
-        ) from None
+    except (Rejection, RuntimeError, OSError) as error:
+        raise GraderError(f"The self-test kernel failed on {device.name} with {versions}: {error}") from None
     return Check("Kernel", True, f"a test kernel was graded on {device.name} with {versions}", required=True)
 
 

@@ -12,7 +12,7 @@ from app.web.application import create_app
 from app.web.server import WebServer, address, listen
 from grader.problems import Catalog
 from store import heartbeats, queue
-from store.database import Database
+from tests import services
 from tests.e2e import add_one
 from tests.store.abilities import abilities
 from workers.broker import FOLDER_URL, Broker
@@ -36,21 +36,13 @@ class Client(httpx.Client):
 
 
 @pytest.fixture
-def database(tmp_path):
-    with closing(Database(f"sqlite:///{tmp_path}/test.db")) as database:
-        database.migrate()
-        yield database
-
-
-@pytest.fixture
-def commit(database):
-    """Call a query in a transaction of its own."""
-
-    def commit(query, *arguments):
-        with database.transaction() as session:
-            return query(session, *arguments)
-
-    return commit
+def setting():
+    """PostgreSQL is the stricter, so it is taken if it is there. The tests in e2e/ use SQLite."""
+    try:
+        services.program("postgres")
+    except services.NotInstalledError:
+        return "laptop"
+    return "cluster"
 
 
 @pytest.fixture

@@ -1,20 +1,14 @@
 """The system's Chromium, driven by Playwright."""
 
-import os
 import shutil
 from contextlib import contextmanager
 
-import pytest
-
+from tests.conftest import lacking
 from tests.e2e.server import CHECKOUT
 
 OPTIONS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PATIENCE_MILLISECONDS = 120_000
 AXE = CHECKOUT / "node_modules/axe-core/axe.min.js"
-
-
-def lacking(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
 
 
 @contextmanager

@@ -25,10 +25,8 @@ def test_a_worker_passes_over_other_languages_versions_and_problems(commit, subm
     in_cuda = submit(language="cuda")
     submit(problem_version="v2")
     submit(problem="withdrawn")
-    assert not commit(queue.has_work_for, laptop)
 
     suitable = submit()
-    assert commit(queue.has_work_for, laptop)
     assert commit(queue.claim, "laptop", laptop).submission_id == suitable.id
     assert commit(queue.claim, "laptop", laptop) is None
     assert commit(queue.claim, "has no problems", abilities()) is None
@@ -137,7 +135,7 @@ def test_three_lost_attempts_end_in_an_internal_error(commit, submit, reload):
 
     assert statuses == ["queued", "queued", "finished"]
     assert reload(submission).result.verdict == "internal_error"
-    assert not commit(queue.has_work_for, ABLE)
+    assert commit(queue.claim, "worker", ABLE) is None
 
 
 def test_a_released_attempt_does_not_count(commit, submit):

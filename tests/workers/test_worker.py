@@ -10,13 +10,12 @@ from sqlalchemy import select
 from grader.judge import Grader
 from grader.problems import Catalog
 from store import heartbeats, queue, submissions, users
-from store.database import Database
 from store.models import Role, SubmissionRow
 from tests.e2e import add_one
 from tests.e2e.server import wait_until
 from tests.store.abilities import abilities
 from workers import jobs
-from workers.broker import FOLDER_URL, Broker
+from workers.broker import Broker
 from workers.worker import Worker
 
 VERSION = Catalog([add_one.PROBLEM_DIR]).get(add_one.SLUG).version
@@ -24,10 +23,10 @@ SLOW = add_one.solve_first_does("import time; time.sleep(5)")
 
 
 class Bench:
-    def __init__(self, database, folder, grader):
+    def __init__(self, database, broker, grader):
         self.database = database
         self.catalog = Catalog([add_one.PROBLEM_DIR])
-        self.worker = Worker(database, Broker(FOLDER_URL, folder), self.catalog, grader, grace=timedelta(0))
+        self.worker = Worker(database, broker, self.catalog, grader, grace=timedelta(0))
         self.author = self.commit(users.add, "ada", Role.LEARNER, None)
 
     def commit(self, query, *arguments, **keywords):
@@ -65,10 +64,9 @@ def grader():
 
 
 @pytest.fixture
-def bench(tmp_path, grader):
-    with closing(Database(f"sqlite:///{tmp_path}/test.db")) as database:
-        database.migrate()
-        yield Bench(database, tmp_path / "broker", grader)
+def bench(database, broker_url, tmp_path, grader):
+    with closing(Broker(broker_url, tmp_path / "broker")) as broker:
+        yield Bench(database, broker, grader)
 
 
 def test_a_submission_whose_message_was_lost_is_graded(bench, grader):

@@ -1,0 +1,123 @@
+"""From a request to a queued submission, or to a refusal that says why."""
+
+import hashlib
+import json
+import math
+from datetime import timedelta
+
+import structlog
+from fastapi import HTTPException
+from sqlalchemy.orm import Session
+
+from app import wording
+from app.web.schemas import NewSubmission
+from app.web.site import Site
+from grader.languages import Language
+from grader.problems import Problem
+from grader.problems.custom_inputs import parse_inputs
+from grader.results import Mode
+from grader.source import SourceError, SourceTooLargeError, clean_source
+from store import quotas, submissions
+from store.submissions import Retry, Submission
+from store.users import User
+
+_QUEUE_FULL_WAIT = timedelta(seconds=5)
+
+log = structlog.get_logger()
+
+
+def admit(site: Site, author: User, new: NewSubmission, idempotency_key: str | None) -> Submission:
+    """A repeated request gets its first submission, whatever has changed since."""
+    retry = Retry(idempotency_key, _fingerprint(new)) if idempotency_key else None
+    with site.database.transaction() as session:
+        if earlier := _earlier(session, author, retry):
+            return earlier
+
+    problem = site.problem(new.problem)
+    language = _language(problem, new)
+    source = _source(new)
+    if new.inputs is not None and new.mode != Mode.RUN:
+        raise HTTPException(422, 'inputs: Your own inputs need the mode "run".')
+    inputs = None if new.inputs is None else parse_inputs(problem.spec, new.inputs)
+
+    if language not in site.open_languages():
+        raise HTTPException(409, wording.no_worker_for(language))
+    gpu = None if new.gpu is None else _live_gpu(site, new.gpu, language)
+
+    with site.database.transaction() as session:
+        quotas.lock(session, author)
+        if earlier := _earlier(session, author, retry):
+            return earlier
+
+        _check_quotas(session, site, author)
+        submission = submissions.add(
+            session,
+            author,
+            problem=problem.slug,
+            problem_version=problem.version,
+            language=language,
+            mode=new.mode,
+            source=source,
+            inputs=inputs,
+            wanted_gpu=gpu,
+            retry=retry,
+        )
+
+    log.info("queued", submission=submission.id, problem=problem.slug, user=author.name)
+    site.broker.wake_a_worker()
+    return submission
+
+
+def _fingerprint(new: NewSubmission) -> str:
+    return hashlib.sha256(json.dumps(vars(new), sort_keys=True).encode()).hexdigest()
+
+
+def _earlier(session: Session, author: User, retry: Retry | None) -> Submission | None:
+    try:
+        return submissions.find_retried(session, author, retry) if retry else None
+    except submissions.KeyReusedError:
+        raise HTTPException(422, "Idempotency-Key: You have used this key for another request.") from None
+
+
+def _language(problem: Problem, new: NewSubmission) -> Language:
+    language = new.language or problem.languages[0]
+    if language not in problem.languages:
+        raise HTTPException(422, f"language: {wording.language_not_taken(problem, language)}")
+    return language
+
+
+def _source(new: NewSubmission) -> str:
+    try:
+        return clean_source(new.source)
+    except SourceError as error:
+        raise HTTPException(413 if isinstance(error, SourceTooLargeError) else 422, str(error)) from None
+
+
+def _live_gpu(site: Site, wanted: str, language: Language) -> str:
+    """The full name of the model that `wanted` is, or is a part of."""
+    models = site.gpu_models(language)
+    wanted = wanted.strip().casefold()
+    exact = [model for model in models if wanted == model.casefold()]
+    matching = exact or [model for model in models if wanted in model.casefold()]
+
+    if len(matching) > 1:
+        raise HTTPException(422, f"gpu: This could be {' or '.join(matching)}.")
+    if not matching:
+        choice = f"There is {', '.join(models)}." if models else "None with any GPU is."
+        raise HTTPException(409, f"No worker with this GPU is up for {language.label}. {choice}")
+    return matching[0]
+
+
+def _check_quotas(session: Session, site: Site, author: User) -> None:
+    limits = site.limits
+    if quotas.queued(session, author) >= limits.queued_per_user:
+        message = f"You may have {limits.queued_per_user} submissions waiting. Let one start, or cancel one."
+        raise _too_many(message, _QUEUE_FULL_WAIT)
+
+    if wait := quotas.time_until_below(session, author, limits.submissions_per_minute, timedelta(minutes=1)):
+        raise _too_many(f"You may make {limits.submissions_per_minute} submissions a minute.", wait)
+
+
+def _too_many(message: str, wait: timedelta) -> HTTPException:
+    seconds = math.ceil(wait.total_seconds())
+    return HTTPException(429, f"{message} Try again in {seconds} s.", {"Retry-After": str(seconds)})
