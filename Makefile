@@ -15,7 +15,7 @@ test: $(VENV)/.installed-dev $(if $(shell command -v npm),node_modules/.installe
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not sweep"
 
 sweep: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 -m sweep tests/problems
+	$(BIN)/python -m pytest --numprocesses 2 -m sweep
 
 gpu-check: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.gpu_check

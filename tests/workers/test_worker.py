@@ -5,12 +5,14 @@ from contextlib import closing, contextmanager
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import func, select
+from structlog.testing import capture_logs
 
+from grader.errors import GraderError
 from grader.judge import Grader
 from grader.problems import Catalog
 from store import heartbeats, queue, submissions, users
-from store.models import Role, SubmissionRow
+from store.models import Role, SubmissionRow, WorkerRow
 from tests.e2e import add_one
 from tests.e2e.server import wait_until
 from tests.store.abilities import abilities
@@ -44,7 +46,7 @@ class Bench:
         return wait_until(lambda: self.reload(submission).result, "grading finished")
 
     def lease_end(self):
-        return self.commit(lambda session: session.scalar(select(SubmissionRow.lease_expires_at)))
+        return self.commit(lambda session: session.scalar(select(func.max(SubmissionRow.lease_expires_at))))
 
     @contextmanager
     def running(self):
@@ -145,3 +147,49 @@ def test_a_draining_worker_keeps_its_lease_finishes_and_takes_no_more(bench):
 
     assert bench.reload(current).result.verdict == "accepted"
     assert bench.reload(waiting).status == "queued"
+
+
+@pytest.fixture
+def broken_device(grader, monkeypatch):
+    """From the call on, no sandbox can start."""
+
+    def fail(_policy):
+        raise OSError("the device has fallen off the bus")
+
+    return lambda: monkeypatch.setattr(grader._server, "spawn", fail)
+
+
+def test_a_worker_that_fails_its_self_test_hands_its_job_back_and_stops(bench, broken_device):
+    first, second = bench.submit(), bench.submit()
+    broken_device()
+
+    with pytest.raises(GraderError, match="fallen off the bus"):
+        bench.worker.run(on_ready=lambda: None)
+
+    assert [bench.reload(each).status for each in (first, second)] == ["queued", "queued"]
+    assert bench.commit(queue.claim, "healthy", abilities(**{add_one.SLUG: VERSION})).attempt == 2
+    assert bench.commit(heartbeats.live) == ()
+    assert "self-test" in bench.commit(lambda session: session.scalar(select(WorkerRow.fault)))
+
+
+def test_an_idle_worker_tests_itself_now_and_then(bench, broken_device, monkeypatch):
+    monkeypatch.setattr("workers.worker._SELF_TEST_SECONDS", 1)
+
+    with pytest.raises(GraderError, match="self-test"):
+        bench.worker.run(on_ready=broken_device)
+
+
+@pytest.mark.parametrize("setting", ["cluster"])
+def test_a_result_outlasts_a_crash_of_the_database(bench, postgres):
+    submission = bench.submit(SLOW)
+
+    with bench.running(), capture_logs() as events:
+        wait_until(bench.lease_end, "the submission was claimed")
+        postgres.stop()
+        try:
+            wait_until(lambda: any("result yet" in event["event"] for event in events), "grading finished")
+        finally:
+            postgres.start()
+        assert bench.result(submission).verdict == "accepted"
+
+    assert bench.commit(lambda session: session.scalar(select(SubmissionRow.attempts))) == 1
