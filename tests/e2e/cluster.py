@@ -57,13 +57,14 @@ class Cluster:
         with ExitStack() as stack:
             self.postgres = stack.enter_context(Postgres(durable=self._durable))
             self.redis = stack.enter_context(Redis())
+            self.database_url = self.postgres.new_database()
             settings = {
-                "database_url": self.postgres.new_database(),
+                "database_url": self.database_url,
                 "broker_url": self.redis.url,
                 "problem_dirs": add_one.PROBLEM_DIR,
                 **self._settings,
             }
-            self.database = stack.enter_context(closing(Database(settings["database_url"])))
+            self.database = stack.enter_context(closing(Database(self.database_url)))
             self.database.migrate()
 
             self.installation = Installation(
