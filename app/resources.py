@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import structlog
 
-from app.settings import Settings, SettingsError
+from app.settings import Settings
 from grader.problems import Catalog
 from store.database import Database, sqlite_file
-from workers.broker import Broker
+from workers.broker import FOLDER_URL, Broker
 
 if TYPE_CHECKING:
     from grader.judge import Grader
@@ -24,19 +24,20 @@ def open_database(settings: Settings) -> Database:
         if not file.exists():
             file.touch(mode=0o600)
 
-    try:
-        database = Database(settings.database)
-    except ImportError as error:
-        raise SettingsError(
-            f"KERNELGRADE_DATABASE_URL: its driver, {error.name}, is not installed"
-        ) from error
-
+    database = Database(settings.database)
     database.migrate()
     return database
 
 
+def database_name(database: Database) -> str:
+    """Fit to show. A URL's parameters may hold a password too."""
+    url = database.engine.url
+    return str(sqlite_file(str(url)) or url.set(query={}))
+
+
 def open_broker(settings: Settings) -> Broker:
-    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if settings.broker_url == FOLDER_URL:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     return Broker(settings.broker_url, settings.broker_dir)
 
 

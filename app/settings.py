@@ -1,10 +1,12 @@
 """Settings, from KERNELGRADE_* variables and from a `.env` file in the working directory."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, DirectoryPath, Field, ValidationError, field_validator
+from pydantic import AfterValidator, DirectoryPath, Field, IPvAnyNetwork, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
@@ -12,9 +14,11 @@ from sqlalchemy.exc import ArgumentError
 from app.limits import Limits
 from grader.problems import BUILT_IN_PROBLEMS
 from store.database import sqlite_file
+from workers.broker import FOLDER_URL
 
 _PREFIX = "KERNELGRADE_"
 _ENV_FILE = Path(".env")
+_ENCODE_SIGNS = "percent-encode any @ / ? # or ; in its password"
 
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
@@ -35,12 +39,15 @@ class Settings(BaseSettings, Limits):
 
     data_dir: AbsolutePath = Path("data")
     database_url: str | None = Field(None, repr=False)
-    broker_url: str = Field("filesystem://", repr=False)
+    broker_url: str = Field(FOLDER_URL, repr=False)
+    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode] = ()
     problem_dirs: Annotated[tuple[AbsolutePath, ...], NoDecode] = ()
     device: Literal["auto", "cpu", "gpu"] = "auto"
     time_scale: float = Field(1.0, gt=0, allow_inf_nan=False)
     cgroup: DirectoryPath | None = None
     unsafe_no_sandbox: bool = False
+    log_format: Literal["console", "json"] = "console"
+    metrics_token: str | None = Field(None, min_length=16, pattern="^[!-~]+$", repr=False)
 
     @property
     def database(self) -> str:
@@ -76,22 +83,49 @@ class Settings(BaseSettings, Limits):
     @field_validator("database_url")
     @classmethod
     def _check_database_url(cls, url: str | None) -> str | None:
-        if url is None:
-            return None
+        return None if url is None else checked_database_url(url)
 
-        try:
-            parsed = make_url(url)
-        except ArgumentError:
-            raise ValueError("this is not a database URL") from None
-
-        is_sqlite_file = parsed.get_backend_name() == "sqlite" and parsed.database not in (
-            None,
-            "",
-            ":memory:",
-        )
-        if not is_sqlite_file and parsed.get_backend_name() != "postgresql":
-            raise ValueError("the URL must name an SQLite file or a PostgreSQL database")
+    @field_validator("broker_url")
+    @classmethod
+    def _check_broker_url(cls, url: str) -> str:
+        if url != FOLDER_URL and not _is_redis_url(url):
+            raise ValueError(f"use {FOLDER_URL} or redis://:PASSWORD@HOST:PORT/NUMBER, and {_ENCODE_SIGNS}")
         return url
+
+    @field_validator("trusted_proxies", mode="before")
+    @classmethod
+    def _split_addresses(cls, value: object) -> object:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def checked_database_url(url: str) -> str:
+    """The URL as SQLAlchemy spells it. Raises a `ValueError` that quotes no part of it."""
+    url = re.sub(r"^postgres://", "postgresql://", url)
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        raise ValueError("this is not a database URL") from None
+
+    if parsed.drivername in ("postgresql", "postgresql+psycopg"):
+        # The rest of the password would be taken for the host, which errors name.
+        if url.count("@") > 1:
+            raise ValueError(_ENCODE_SIGNS)
+    elif parsed.drivername not in ("sqlite", "sqlite+pysqlite") or parsed.database in (None, "", ":memory:"):
+        raise ValueError("use sqlite:///FILE or postgresql://USER:PASSWORD@HOST:PORT/DATABASE")
+    return url
+
+
+def _is_redis_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        has_address = bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+    # Celery splits a URL at ";". An @ after the host means that a sign in the password has cut it short.
+    is_whole = ";" not in url and "@" not in parts.query + parts.fragment
+    has_number = re.fullmatch(r"/?[0-9]*", parts.path) is not None
+    return url.startswith(("redis://", "rediss://")) and has_address and is_whole and has_number
 
 
 def load_settings(*, unsafe_no_sandbox: bool = False) -> Settings:

@@ -6,17 +6,21 @@ from contextlib import closing
 from importlib import metadata
 from typing import Literal
 
+import kombu
 import typer
+from kombu.exceptions import OperationalError
+from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
 from app import wording
 from app.cli.terminal import ExitCode, say
-from app.resources import open_grader
+from app.resources import database_name, open_grader
 from app.settings import Settings, load_settings
 from grader.errors import GraderError
 from grader.languages import Language
 from grader.problems import Catalog
 from store.database import Database, sqlite_file
+from workers.broker import FOLDER_URL
 
 Line = tuple[Literal["ok", "note", "FAIL"], str, str]
 
@@ -24,11 +28,11 @@ _STYLES = {"ok": "", "note": "yellow", "FAIL": "red"}
 
 
 def doctor() -> None:
-    """Check the problems, the database, the device, the sandbox and CUDA C++. Exits 3 on a failure."""
+    """Check the problems, database, broker, device, sandbox and CUDA C++. Exits 3 on a failure."""
     settings = load_settings()
 
     failed = False
-    for check in (_versions, _problems, _database, _grader):
+    for check in (_versions, _problems, _database, _broker, _grader):
         for mark, subject, detail in check(settings):
             say(f"{mark:<5} {subject}: {detail}".removesuffix(": "), _STYLES[mark])
             failed |= mark == "FAIL"
@@ -60,11 +64,25 @@ def _database(settings: Settings) -> Iterator[Line]:
     try:
         with closing(Database(settings.database)) as database, database.engine.connect() as connection:
             connection.dialect.get_table_names(connection)
-            yield "ok", "database", str(file or database.engine.url)
+            yield "ok", "database", database_name(database)
     except DBAPIError as error:
         yield "FAIL", "database", str(error.orig)
-    except ImportError as error:
-        yield "FAIL", "database", f"its driver, {error.name}, is not installed"
+
+
+def _broker(settings: Settings) -> Iterator[Line]:
+    if settings.broker_url == FOLDER_URL:
+        yield "ok", "broker", str(settings.broker_dir)
+        return
+
+    timeouts = {"socket_connect_timeout": 5, "socket_timeout": 5}
+    with kombu.Connection(settings.broker_url, transport_options=timeouts) as connection:
+        name = f"Redis at {connection.host}"
+        try:
+            connection.ensure_connection(max_retries=0)
+        except (OperationalError, RedisError, TypeError, ValueError) as error:
+            yield "FAIL", "broker", f"{name}: {error}"
+        else:
+            yield "ok", "broker", name
 
 
 def _grader(settings: Settings) -> Iterator[Line]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app import wording
+from app.cli.health import check_worker
 from app.cli.supervisor import Supervised, Supervisor
 from app.cli.terminal import ExitCode, UnsafeNoSandbox, fail, say
 from app.resources import open_broker, open_catalog, open_database, open_grader
@@ -60,10 +61,16 @@ def web(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 
 def worker(
     unsafe_no_sandbox: UnsafeNoSandbox = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Start nothing. Exit 0 if this host has a healthy worker, else 3.")
+    ] = False,
     supervisor: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Run one worker. SIGTERM lets it finish its submission; Ctrl-C hands that back to the queue."""
     settings = load_settings(unsafe_no_sandbox=unsafe_no_sandbox)
+    if check:
+        check_worker(settings)
+        return
 
     with _until_interrupted(), ExitStack() as resources:
         report_ready = _announce_device if supervisor is None else Supervised(supervisor).report_ready
@@ -101,7 +108,8 @@ def _web_server(settings: Settings, host: str, port: int) -> Iterator[tuple["Web
         )
 
     with listener, closing(open_database(settings)) as database, closing(open_broker(settings)) as broker:
-        yield WebServer(create_app(database, broker, open_catalog(settings), limits=settings)), listener
+        app = create_app(database, broker, open_catalog(settings), limits=settings)
+        yield WebServer(app, map(str, settings.trusted_proxies)), listener
 
 
 def _announce_device(device: Device) -> None:

@@ -1,6 +1,7 @@
 """The HTTP server."""
 
 import socket
+from collections.abc import Iterable
 
 import uvicorn
 from fastapi import FastAPI
@@ -9,10 +10,17 @@ from app.web.site import Site
 
 
 class WebServer(uvicorn.Server):
-    def __init__(self, app: FastAPI) -> None:
-        # No access log: the address of the first admin's link is a secret.
+    """Only `trusted_proxies` may say who the client is, and whether it used TLS."""
+
+    def __init__(self, app: FastAPI, trusted_proxies: Iterable[str] = ()) -> None:
         config = uvicorn.Config(
-            app, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=5
+            app,
+            forwarded_allow_ips=list(trusted_proxies),
+            log_config=None,
+            # The address of the first admin's link is a secret.
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=5,
         )
         super().__init__(config)
         self.site: Site = app.state.site
