@@ -5,6 +5,7 @@ guess, so SHA-256 is enough for those and lets the database look them up.
 """
 
 import hashlib
+import hmac
 import secrets
 import threading
 import unicodedata
@@ -15,7 +16,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 from sqlalchemy.orm import Session
 
-from store import users
+from store import attempts, users
 from store.columns import now
 from store.database import Database
 from store.models import Role
@@ -64,14 +65,15 @@ class Accounts:
             raise AccountError("The name or the password is wrong.")
         return user
 
-    def change_password(self, user: User, current: str, new: str) -> None:
-        """Signs the user out of every browser."""
+    def confirm_password(self, user: User, password: str) -> None:
         try:
-            self.check_password(user.name, current)
+            self.check_password(user.name, password)
         except AccountError:
             raise AccountError("The current password is wrong.") from None
 
-        password_hash = _hash_password(new)
+    def set_password(self, user: User, password: str) -> None:
+        """Signs the user out of every browser."""
+        password_hash = _hash_password(password)
         with self._database.transaction() as session:
             users.set_password_hash(session, user, password_hash)
 
@@ -82,7 +84,19 @@ class Accounts:
         with self._database.transaction() as session:
             users.set_password_hash(session, user, password_hash)
             users.remove_api_tokens(session, user)
+            attempts.forgive(session, user.name)
         return password
+
+    def new_pass(self, user: User) -> str:
+        """Shows that a browser once knew the user's present password. It signs nobody in."""
+        browser = new_secret()
+        return f"{browser}.{self._seal(user, browser)}"
+
+    def holder_of_pass(self, name: str, shown: str) -> str | None:
+        """What tells this browser from others, if it shows a pass for the name."""
+        browser, _, seal = shown.partition(".")
+        user = self.find(name) if seal and shown.isascii() else None
+        return browser if user and hmac.compare_digest(seal, self._seal(user, browser)) else None
 
     def sign_in(self, user: User) -> str:
         """Returns the secret for the browser's cookie."""
@@ -142,6 +156,12 @@ class Accounts:
             if not users.use_setup_link(session, _digest(token)) or users.has_admin(session):
                 raise AccountError("This link has been used or has expired.")
             return _add_user(session, name, Role.ADMIN, password_hash)
+
+    def _seal(self, user: User, text: str) -> str:
+        """The key is the password's hash. Its salt is random and secret, so a seal helps no guessing."""
+        with self._database.transaction() as session:
+            key = users.password_hash(session, user) or new_secret()
+        return hmac.new(key.encode(), text.encode(), "sha256").hexdigest()
 
 
 def new_secret() -> str:

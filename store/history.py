@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from grader.languages import Language
 from grader.results import Mode, Verdict
@@ -26,6 +26,7 @@ class Attempt:
     author: str
     problem: str
     language: Language
+    mode: Mode
     status: Status
     verdict: Verdict | None
     gpu: str | None
@@ -49,15 +50,25 @@ def progress(session: Session, user: User) -> dict[str, Progress]:
 
 
 def recent(
-    session: Session, author: User | None, limit: int, *, problem: str | None = None, skip: int = 0
+    session: Session,
+    author: User | None,
+    limit: int,
+    *,
+    problem: str | None = None,
+    mode: Mode | None = Mode.SUBMIT,
+    before: str | None = None,
 ) -> list[Attempt]:
-    """The newest first, without runs. With no author, everyone's."""
-    conditions = [_IS_SUBMIT]
+    """The newest first, of those older than the submission with the id `before`. None filters nothing."""
+    conditions = [SubmissionRow.mode == mode] if mode else []
     if author:
         conditions.append(SubmissionRow.user_id == author.id)
     if problem:
         conditions.append(SubmissionRow.problem == problem)
-    return _newest(session, conditions, limit, skip)
+    if before:
+        last_seen = aliased(SubmissionRow)
+        number = select(last_seen.number).where(last_seen.id == before).scalar_subquery()
+        conditions.append(SubmissionRow.number < number)
+    return _newest(session, conditions, limit)
 
 
 def last_accepted(session: Session, author: User, problem: str) -> str | None:
@@ -87,14 +98,13 @@ def _last_id(session: Session, author: User, problem: str, condition: ColumnElem
     return found[0].id if found else None
 
 
-def _newest(
-    session: Session, conditions: list[ColumnElement[bool]], limit: int, skip: int = 0
-) -> list[Attempt]:
+def _newest(session: Session, conditions: list[ColumnElement[bool]], limit: int) -> list[Attempt]:
     query = select(
         SubmissionRow.id,
         UserRow.name,
         SubmissionRow.problem,
         SubmissionRow.language,
+        SubmissionRow.mode,
         SubmissionRow.status,
         SubmissionRow.verdict,
         SubmissionRow.gpu,
@@ -103,4 +113,4 @@ def _newest(
     ).join_from(SubmissionRow, UserRow)
 
     newest_first = query.where(*conditions).order_by(SubmissionRow.number.desc())
-    return [Attempt(*row) for row in session.execute(newest_first.limit(limit).offset(skip))]
+    return [Attempt(*row) for row in session.execute(newest_first.limit(limit))]

@@ -51,9 +51,9 @@ def consider(session: Session, submission: SubmissionRow, result: Result) -> Non
 
 
 def boards(
-    session: Session, problem: str, problem_version: str, limit: int | None = None
+    session: Session, problem: str, problem_version: str, limit: int | None = None, offset: int = 0
 ) -> tuple[Board, ...]:
-    """The `limit` fastest users on each GPU. Of two equal times, the earlier one is listed first."""
+    """The `limit` fastest users on each GPU, after `offset`. Of two equal times, the earlier comes first."""
     rows = session.execute(
         select(BestTimeRow, UserRow.name)
         .join(UserRow)
@@ -61,7 +61,7 @@ def boards(
         .order_by(BestTimeRow.gpu, BestTimeRow.median_us, BestTimeRow.submission_number)
     )
     return tuple(
-        Board(gpu=gpu, entries=_ranked((time, name) for time, name in group)[:limit])
+        Board(gpu=gpu, entries=_ranked((time, name) for time, name in group)[offset:][:limit])
         for gpu, group in groupby(rows, key=lambda row: row[0].gpu)
     )
 

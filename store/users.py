@@ -36,7 +36,7 @@ class ApiToken:
 
 
 def add(session: Session, name: str, role: Role, password_hash: str | None) -> User:
-    row = UserRow(name=name, folded_name=_fold(name), role=role, password_hash=password_hash)
+    row = UserRow(name=name, folded_name=fold(name), role=role, password_hash=password_hash)
     session.add(row)
     try:
         session.flush()
@@ -46,15 +46,18 @@ def add(session: Session, name: str, role: Role, password_hash: str | None) -> U
 
 
 def find(session: Session, name: str) -> User | None:
-    return _user(session.scalar(select(UserRow).where(UserRow.folded_name == _fold(name))))
+    return _user(session.scalar(select(UserRow).where(UserRow.folded_name == fold(name))))
 
 
 def get(session: Session, user_id: int) -> User | None:
     return _user(session.get(UserRow, user_id))
 
 
-def search(session: Session, part_of_name: str, limit: int) -> list[User]:
-    matching = select(UserRow).where(UserRow.folded_name.contains(_fold(part_of_name), autoescape=True))
+def search(session: Session, part_of_name: str, limit: int, after: str = "") -> list[User]:
+    """In the order of their names, from the first that follows the name `after`."""
+    matching = select(UserRow).where(
+        UserRow.folded_name.contains(fold(part_of_name), autoescape=True), UserRow.folded_name > fold(after)
+    )
     rows = session.scalars(matching.order_by(UserRow.folded_name).limit(limit))
     return [User(row.id, row.name, row.role) for row in rows]
 
@@ -136,7 +139,7 @@ def use_setup_link(session: Session, secret_hash: str) -> bool:
     return session.scalar(used.returning(SetupLinkRow.secret_hash)) is not None
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
     """Names that differ only in case or in their Unicode form are one name."""
     return unicodedata.normalize("NFKC", name).casefold()
 

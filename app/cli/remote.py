@@ -1,6 +1,7 @@
 """A kernelgrade server, as `submit` speaks to it."""
 
 import re
+import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -9,13 +10,13 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from app.cli.terminal import UsageError
-from app.web.schemas import Refusal, SubmissionState
-from grader.languages import Language
-from grader.results import Mode
+from app.web.schemas import NewSubmission, Refusal, SubmissionState
 
 # An idle stream gets a comment from the server every 15 seconds, so a longer silence means a dead connection.
 _TIMEOUT = httpx.Timeout(45, connect=10)
 _RECONNECT_SECONDS = 1
+_RETRY_SECONDS = (0.5, 1, 2, 4, 8)
+_UNANSWERED = (httpx.codes.BAD_GATEWAY, httpx.codes.SERVICE_UNAVAILABLE, httpx.codes.GATEWAY_TIMEOUT)
 _LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -45,16 +46,34 @@ class Remote:
     def close(self) -> None:
         self._client.close()
 
-    def submit(self, slug: str, source: str, language: Language | None, mode: Mode) -> SubmissionState:
-        """Never retried, because a request whose answer was lost may have been queued."""
-        body = {"problem": slug, "source": source, "language": language, "mode": mode}
-        try:
-            response = self._client.post("/api/v1/submissions", json=body)
-        except httpx.RequestError as error:
-            raise ServerError(f"Cannot reach {self.url}: {error}") from None
+    def submit(
+        self, new: NewSubmission, patience_seconds: float, on_drop: Callable[[], None]
+    ) -> SubmissionState:
+        """Send again a few times if the answer is lost. The key makes sure that it is queued only once."""
+        body = new.model_dump(mode="json", exclude_none=True)
+        headers = {"Idempotency-Key": secrets.token_hex(16)}
+        deadline = time.monotonic() + patience_seconds
 
-        self._check(response)
-        return self._read(SubmissionState, response.content)
+        for retry, pause in enumerate((*_RETRY_SECONDS, None)):
+            try:
+                response = self._client.post("/api/v1/submissions", json=body, headers=headers)
+            except httpx.RequestError as error:
+                reason = str(error).rstrip(".")
+                # Nothing has been sent, and the likeliest cause is a wrong address.
+                if retry == 0 and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                    raise ServerError(f"Cannot reach {self.url}: {error}") from None
+            else:
+                if response.status_code not in _UNANSWERED:
+                    self._check(response)
+                    return self._read(SubmissionState, response.content)
+                reason = f"it answered {response.status_code} {response.reason_phrase}"
+
+            if pause is None or time.monotonic() + pause > deadline:
+                break
+            on_drop()
+            time.sleep(pause)
+
+        raise ServerError(f"Gave up on {self.url}: {reason}. The submission may have been queued even so.")
 
     def follow(
         self, submission_id: str, patience_seconds: float, on_drop: Callable[[], None]
@@ -92,6 +111,9 @@ class Remote:
             raise UsageError(f"{self.url} redirects to {response.headers['Location']}. Correct the address.")
         if response.status_code == httpx.codes.UNAUTHORIZED:
             raise UsageError(f"{self.url} does not accept this API token.")
+        is_json = response.headers.get("Content-Type") == "application/json"
+        if response.status_code == httpx.codes.TOO_MANY_REQUESTS and not is_json:
+            raise ServerError(f"{self.url} has had too many requests. Try again in a moment.")
         if response.is_client_error:
             detail = self._read(Refusal, response.read()).detail
             is_unable = response.status_code in (httpx.codes.CONFLICT, httpx.codes.TOO_MANY_REQUESTS)

@@ -108,7 +108,7 @@ def _web_server(settings: Settings, host: str, port: int) -> Iterator[tuple["Web
         )
 
     with listener, closing(open_database(settings)) as database, closing(open_broker(settings)) as broker:
-        app = create_app(database, broker, open_catalog(settings), limits=settings)
+        app = create_app(database, broker, open_catalog(settings), settings, settings.metrics_token)
         yield WebServer(app, map(str, settings.trusted_proxies)), listener
 
 

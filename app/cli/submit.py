@@ -11,7 +11,7 @@ from app.cli.display import show_result
 from app.cli.grading import ChosenLanguage, SourceFile, exit_code, read_source
 from app.cli.remote import Remote
 from app.cli.terminal import ExitCode, UsageError, fail, say
-from app.web.schemas import SubmissionState
+from app.web.schemas import NewSubmission, SubmissionState
 from grader.languages import language_of
 from grader.results import CaseStatus, Mode, Result
 from store.models import Status
@@ -29,6 +29,9 @@ def submit(
     ] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print the submission as JSON.")] = False,
     run: Annotated[bool, typer.Option("--run", help="Run only the examples.")] = False,
+    gpu: Annotated[
+        str, typer.Option(metavar="MODEL", help="Grade on this model of GPU. A part of its name will do.")
+    ] = "",
     patience: Annotated[
         int, typer.Option(min=0, help="For how many seconds to try to restore a lost connection.")
     ] = 60,
@@ -38,13 +41,23 @@ def submit(
     if not token.strip():
         raise UsageError("Make an API token on your account page, and put it in KERNELGRADE_TOKEN.")
 
+    if not (slug + gpu).isprintable():
+        raise UsageError("The name of the problem or of the GPU holds unusual characters.")
+
+    # It is for the server to check the fields.
+    new = NewSubmission.model_construct(
+        problem=slug,
+        source=source,
+        language=language or language_of(file),
+        mode=Mode.RUN if run else Mode.SUBMIT,
+        gpu=gpu or None,
+    )
+    progress = _Progress()
+
     with closing(Remote(url, token.strip())) as remote:
-        submission = remote.submit(
-            slug, source, language or language_of(file), Mode.RUN if run else Mode.SUBMIT
-        )
+        submission = remote.submit(new, patience, on_drop=progress.show_drop)
         say(f"Submitted: {remote.url}/submissions/{submission.id}", stderr=True)
 
-        progress = _Progress()
         progress.show(submission)
         for state in remote.follow(submission.id, patience, on_drop=progress.show_drop):
             progress.show(state)

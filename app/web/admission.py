@@ -97,6 +97,9 @@ def _live_gpu(site: Site, wanted: str, language: Language) -> str:
     """The full name of the model that `wanted` is, or is a part of."""
     models = site.gpu_models(language)
     wanted = wanted.strip().casefold()
+    if not wanted:
+        raise HTTPException(422, "gpu: Name a model, or leave this out.")
+
     exact = [model for model in models if wanted == model.casefold()]
     matching = exact or [model for model in models if wanted in model.casefold()]
 

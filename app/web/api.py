@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
@@ -10,16 +10,18 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from app.web.admission import admit
 from app.web.identity import Caller
 from app.web.schemas import (
-    Health,
     Leaderboard,
     NewSubmission,
     ProblemDetail,
     ProblemSummary,
     Refusal,
+    SubmissionList,
     SubmissionState,
+    refusals,
 )
 from app.web.site import ThisSite
-from store import leaderboard, queue
+from grader.results import Mode
+from store import history, leaderboard, queue
 from store.abilities import languages_of
 from store.models import Status
 from store.submissions import Submission
@@ -29,24 +31,11 @@ MAX_WAIT_SECONDS = 60
 router = APIRouter()
 
 
-def _refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": Refusal} for status in statuses}
-
-
 def _own_submission(site: ThisSite, caller: Caller, submission_id: str) -> Submission:
     return site.submission(submission_id, caller)
 
 
 OwnSubmission = Annotated[Submission, Depends(_own_submission)]
-
-
-@router.get("/healthz", responses=_refusals(503))
-def health(site: ThisSite) -> Health:
-    """Answers if the database does."""
-    workers = site.workers()
-    return Health(
-        status="ok", workers=tuple(worker.device for worker in workers), languages=languages_of(workers)
-    )
 
 
 @router.get("/api/v1/problems")
@@ -56,24 +45,27 @@ def list_problems(site: ThisSite) -> list[ProblemSummary]:
     return [ProblemSummary.of(problem, live_languages) for problem in site.catalog.problems()]
 
 
-@router.get("/api/v1/problems/{slug}", responses=_refusals(404, 422))
+@router.get("/api/v1/problems/{slug}", responses=refusals(404, 422))
 def get_problem(site: ThisSite, slug: str) -> ProblemDetail:
     return ProblemDetail.of(site.problem(slug), languages_of(site.workers()))
 
 
-@router.get("/api/v1/problems/{slug}/leaderboard", responses=_refusals(404, 422))
+@router.get("/api/v1/problems/{slug}/leaderboard", responses=refusals(404, 422))
 def get_leaderboard(
-    site: ThisSite, slug: str, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    site: ThisSite,
+    slug: str,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
 ) -> Leaderboard:
     """Each user's best time on the problem's current version."""
     problem = site.problem(slug)
     with site.database.transaction() as session:
-        boards = leaderboard.boards(session, problem.slug, problem.version, limit)
+        boards = leaderboard.boards(session, problem.slug, problem.version, limit, offset)
     return Leaderboard(problem=problem.slug, version=problem.version, boards=boards)
 
 
 @router.post(
-    "/api/v1/submissions", status_code=202, responses=_refusals(400, 401, 403, 404, 409, 413, 422, 429)
+    "/api/v1/submissions", status_code=202, responses=refusals(400, 401, 403, 404, 409, 413, 422, 429)
 )
 def submit(
     site: ThisSite,
@@ -91,7 +83,26 @@ def submit(
     return SubmissionState.of(submission)
 
 
-@router.get("/api/v1/submissions/{submission_id}", responses=_refusals(401, 404, 422))
+@router.get("/api/v1/submissions", responses=refusals(401, 404, 422))
+def list_submissions(
+    site: ThisSite,
+    caller: Caller,
+    problem: str | None = None,
+    mode: Mode | None = None,
+    before: Annotated[str | None, Query(description="The id of the last one that you have seen.")] = None,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+) -> SubmissionList:
+    """Your own, without their sources and results."""
+    slug = site.problem(problem).slug if problem else None
+    last_seen = site.submission(before, caller).id if before else None
+    with site.database.transaction() as session:
+        found = history.recent(session, caller, limit + 1, problem=slug, mode=mode, before=last_seen)
+
+    next_before = found[limit - 1].id if len(found) > limit else None
+    return SubmissionList(submissions=tuple(found[:limit]), next_before=next_before)
+
+
+@router.get("/api/v1/submissions/{submission_id}", responses=refusals(401, 404, 422))
 async def get_submission(
     site: ThisSite,
     submission: OwnSubmission,
@@ -106,7 +117,7 @@ async def get_submission(
     return SubmissionState.of(submission)
 
 
-@router.post("/api/v1/submissions/{submission_id}/cancel", responses=_refusals(401, 403, 404, 409, 422))
+@router.post("/api/v1/submissions/{submission_id}/cancel", responses=refusals(401, 403, 404, 409, 422))
 def cancel_submission(site: ThisSite, caller: Caller, submission: OwnSubmission) -> SubmissionState:
     """Take a submission of your own out of the queue."""
     if submission.author.id != caller.id:

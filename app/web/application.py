@@ -8,21 +8,30 @@ from fastapi.staticfiles import StaticFiles
 
 from app.accounts import Accounts
 from app.limits import Limits
-from app.web import api
+from app.web import api, metrics, probes
 from app.web.errors import add_error_handlers
 from app.web.identity import refuse_forgery
 from app.web.middleware import BodyLimit, SecurityHeaders
-from app.web.pages import accounts, admin, catalogue, own_account, problems, submissions
+from app.web.pages import accounts, admin, catalogue, own_account, problems, queue, submissions
 from app.web.site import Site
 from app.web.watcher import Watcher
 from grader.problems import Catalog
 from store.database import Database
 from workers.broker import Broker
 
-PAGES = tuple(pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin))
+PAGES = tuple(
+    pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin, queue)
+)
+APIS = (probes.router, api.router)
 
 
-def create_app(database: Database, broker: Broker, catalog: Catalog, limits: Limits | None = None) -> FastAPI:
+def create_app(
+    database: Database,
+    broker: Broker,
+    catalog: Catalog,
+    limits: Limits | None = None,
+    metrics_token: str | None = None,
+) -> FastAPI:
     app = FastAPI(
         title="kernelgrade",
         summary="Submit a GPU kernel, get a verdict and a time.",
@@ -35,10 +44,12 @@ def create_app(database: Database, broker: Broker, catalog: Catalog, limits: Lim
         dependencies=[Depends(refuse_forgery)],
     )
     app.state.site = Site(
-        database, broker, catalog, Accounts(database), Watcher(database), limits or Limits()
+        database, broker, catalog, Accounts(database), Watcher(database), limits or Limits(), metrics_token
     )
+    app.state.metrics = metrics.new_registry(app.state.site)
 
-    app.include_router(api.router)
+    for router in APIS:
+        app.include_router(router)
     for router in PAGES:
         app.include_router(router, include_in_schema=False)
 
@@ -49,4 +60,5 @@ def create_app(database: Database, broker: Broker, catalog: Catalog, limits: Lim
     add_error_handlers(app)
     app.add_middleware(BodyLimit)
     app.add_middleware(SecurityHeaders)
+    app.add_middleware(metrics.RequestMetrics, app.state.metrics)
     return app

@@ -1,6 +1,7 @@
 """Every refusal is one message: `{"detail": ...}` from the API, and a page for a browser."""
 
 import json
+import math
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -17,6 +18,7 @@ from starlette.exceptions import HTTPException
 from app.web.identity import is_api
 from app.web.rendering import render
 from grader.problems.custom_inputs import InputError
+from store.attempts import TooManyError
 
 _MAX_FAULTS = 5
 
@@ -27,6 +29,7 @@ def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(RequestValidationError)(_malformed)
     app.exception_handler(InputError)(_bad_input)
+    app.exception_handler(TooManyError)(_too_many_attempts)
     app.exception_handler(OperationalError)(_database_down)
     app.exception_handler(PoolTimeoutError)(_database_down)
 
@@ -44,6 +47,12 @@ def _malformed(request: Request, error: RequestValidationError) -> Response:
 
 def _bad_input(_request: Request, error: InputError) -> Response:
     return _json({"detail": str(error), "argument": error.argument}, 422)
+
+
+def _too_many_attempts(request: Request, error: TooManyError) -> Response:
+    seconds = math.ceil(error.wait.total_seconds())
+    message = f"There have been too many attempts. Try again in {math.ceil(seconds / 60)} min."
+    return _respond(request, 429, message, {"Retry-After": str(seconds)})
 
 
 def _database_down(request: Request, error: SQLAlchemyError) -> Response:

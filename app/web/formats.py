@@ -1,7 +1,7 @@
 """How the pages spell dates, sizes and editable values."""
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import JsonValue
 
@@ -17,6 +17,14 @@ def ago(moment: datetime) -> str:
     if minutes < 24 * 60:
         return f"{minutes // 60} h ago"
     return f"{moment.day} {moment:%b %Y}"
+
+
+def duration(span: timedelta) -> str:
+    seconds = max(int(span.total_seconds()), 0)
+    for unit, size in (("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds // size} {unit}"
+    return f"{seconds} s"
 
 
 def byte_size(count: int) -> str:

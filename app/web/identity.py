@@ -7,6 +7,7 @@ CSRF token, which is derived from the secret and which only our own pages contai
 """
 
 import hmac
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
@@ -21,10 +22,11 @@ _COOKIE = "kernelgrade"
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 
 _bearer = HTTPBearer(auto_error=False, description="A token from the account page.")
+BearerToken = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 
 
 def is_api(request: Request) -> bool:
-    return str(request.scope["path"]).startswith(("/api/", "/healthz"))
+    return str(request.scope["path"]).startswith(("/api/", "/healthz", "/readyz", "/metrics"))
 
 
 def browser_secret(request: Request) -> str | None:
@@ -32,10 +34,14 @@ def browser_secret(request: Request) -> str | None:
 
 
 def set_browser_secret(request: Request, response: Response, secret: str) -> None:
+    set_cookie(request, response, _COOKIE, secret, SIGN_IN_LIFETIME)
+
+
+def set_cookie(request: Request, response: Response, name: str, value: str, lifetime: timedelta) -> None:
     response.set_cookie(
-        _COOKIE,
-        secret,
-        max_age=int(SIGN_IN_LIFETIME.total_seconds()),
+        name,
+        value,
+        max_age=int(lifetime.total_seconds()),
         httponly=True,
         samesite="lax",
         secure=request.url.scheme == "https",
@@ -71,9 +77,7 @@ def visitor(request: Request) -> User | None:
     return site_of(request).accounts.signed_in_user(secret) if secret else None
 
 
-def _caller(
-    request: Request, site: ThisSite, token: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
-) -> User:
+def caller(request: Request, site: ThisSite, token: BearerToken) -> User:
     # A request with a token has skipped the CSRF check, so its cookie must not count.
     if _sends_token(request):
         user = site.accounts.api_token_user(token.credentials) if token else None
@@ -91,14 +95,14 @@ def _sends_token(request: Request) -> bool:
     return is_api(request) and request.headers.get("authorization", "").lower().startswith("bearer")
 
 
-Caller = Annotated[User, Depends(_caller)]
+Caller = Annotated[User, Depends(caller)]
 Visitor = Annotated[User | None, Depends(visitor)]
 
 
-def _admin(caller: Caller) -> User:
-    if caller.role != Role.ADMIN:
+def admin(user: Caller) -> User:
+    if user.role != Role.ADMIN:
         raise HTTPException(403, "This page is for admins.")
-    return caller
+    return user
 
 
-Admin = Annotated[User, Depends(_admin)]
+Admin = Annotated[User, Depends(admin)]

@@ -26,6 +26,7 @@ _templates.filters.update(
     array=wording.array,
     byte_size=formats.byte_size,
     device_name=wording.device_name,
+    duration=formats.duration,
     label=wording.label,
     markdown=markdown,
     microseconds=wording.microseconds,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue
 
@@ -11,6 +11,7 @@ from grader.languages import Language
 from grader.problems import Problem
 from grader.problems.spec import Argument, DType, Example, Limits, Rules, Tolerance
 from grader.results import CaseResult, Device, Failure, Mode, Timing, Verdict
+from store.history import Attempt
 from store.leaderboard import Board
 from store.models import Status
 from store.submissions import Submission
@@ -19,6 +20,15 @@ from store.submissions import Submission
 class Refusal(Frozen):
     detail: str
     argument: str | None = Field(None, description="Present if one of the `inputs` is at fault.")
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """For a route's `responses`."""
+    return {status: {"model": Refusal} for status in statuses}
+
+
+class Readiness(Frozen):
+    status: Literal["ready"]
 
 
 class Health(Frozen):
@@ -83,6 +93,11 @@ class NewSubmission(Frozen):
     inputs: dict[str, JsonValue] | None = Field(
         None, description="With mode `run`: your own value for each input, as JSON or as pasted text."
     )
+
+
+class SubmissionList(Frozen):
+    submissions: tuple[Attempt, ...] = Field(description="The newest first.")
+    next_before: str | None = Field(description="The `before` of the next page, or null on the last.")
 
 
 class SubmissionState(Frozen):

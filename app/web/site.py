@@ -1,6 +1,7 @@
 """What every route works with."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -27,6 +28,9 @@ class Site:
     accounts: Accounts
     watcher: Watcher
     limits: Limits
+    metrics_token: str | None = field(default=None, repr=False)
+    hashing_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
+    """Enough to keep both of argon2's slots busy, and few of the 40 threads."""
 
     def problem(self, slug: str) -> Problem:
         try:
@@ -75,4 +79,9 @@ def site_of(request: Request) -> Site:
     return site
 
 
-ThisSite = Annotated[Site, Depends(site_of)]
+async def _this_site(request: Request) -> Site:
+    """A dependency that is not async would take a thread."""
+    return site_of(request)
+
+
+ThisSite = Annotated[Site, Depends(_this_site)]

@@ -2,12 +2,15 @@
 
 import re
 import shutil
+import ssl
 import threading
-from contextlib import ExitStack, closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 
 import httpx
 import pytest
 
+from app.limits import Limits
 from app.web.application import create_app
 from app.web.server import WebServer, address, listen
 from grader.problems import Catalog
@@ -16,6 +19,14 @@ from tests import services
 from tests.e2e import add_one
 from tests.store.abilities import abilities
 from workers.broker import FOLDER_URL, Broker
+
+METRICS_TOKEN = "only-for-prometheus"
+
+
+def at_once(function, arguments):
+    arguments = list(arguments)
+    with ThreadPoolExecutor(len(arguments)) as threads:
+        return list(threads.map(function, arguments))
 
 
 class Client(httpx.Client):
@@ -75,24 +86,52 @@ def problem_dir(tmp_path):
 
 
 @pytest.fixture
-def web(database, tmp_path, problem_dir):
-    with closing(Broker(FOLDER_URL, tmp_path / "broker")) as broker, listen("127.0.0.1", 0) as listener:
-        server = WebServer(create_app(database, broker, Catalog([problem_dir])))
-        server.url = address(listener)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
+def limits():
+    return Limits()
 
+
+@pytest.fixture
+def serving(database, tmp_path, problem_dir, limits):
+    """Runs a web server for the length of a `with` block, or until its `stop` is called."""
+
+    @contextmanager
+    def serving(port=0):
+        broker = Broker(FOLDER_URL, tmp_path / "broker")
+        with closing(broker), listen("127.0.0.1", port) as listener:
+            server = WebServer(create_app(database, broker, Catalog([problem_dir]), limits, METRICS_TOKEN))
+            thread = threading.Thread(target=server.run, args=([listener],))
+
+            def stop():
+                server.should_exit = True
+                thread.join()
+
+            server.url, server.port, server.stop = address(listener), listener.getsockname()[1], stop
+            thread.start()
+            try:
+                yield server
+            finally:
+                stop()
+
+    return serving
+
+
+@pytest.fixture
+def web(serving):
+    with serving() as server:
         yield server
-        server.should_exit = True
-        thread.join()
 
 
 @pytest.fixture
 def new_client(web):
-    """A stranger, or with a name, a new user who sends an API token."""
+    """A stranger, or with a name, a new user who sends an API token. Each `host` has its own address."""
 
-    def new_client(name=None, role="learner"):
-        client = clients.enter_context(Client(base_url=web.url, timeout=60, trust_env=False))
+    def new_client(name=None, role="learner", host=1):
+        # The server speaks no TLS, and loading the certificates for it is slow.
+        transport = httpx.HTTPTransport(
+            local_address=f"127.0.0.{host}", verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        )
+        client = Client(base_url=web.url, timeout=60, trust_env=False, transport=transport)
+        clients.enter_context(client)
         if name:
             token = web.site.accounts.new_api_token(web.site.accounts.create(name, None, role))
             client.headers["Authorization"] = f"Bearer {token}"

@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from store.columns import now
-from store.models import SetupLinkRow, SignInRow
+from store.models import Base, SetupLinkRow, SignInRow
 from tests.e2e import add_one
 
 PASSWORD = "a long password"
@@ -121,14 +121,17 @@ def test_a_stranger_is_asked_for_a_token(stranger):
     assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
 
 
-def test_the_database_holds_no_secret(web, ada, browser, tmp_path):
+def test_the_database_holds_no_secret(web, ada, browser, stranger, database):
     secrets = [PASSWORD, ada.headers["Authorization"][-30:], browser.cookies["kernelgrade"]]
     secrets.append(web.site.accounts.new_setup_token())
+    stranger.send_form("/sign-in", name=PASSWORD, password="in the wrong field")
 
-    stored = b"".join(file.read_bytes() for file in tmp_path.glob("test.db*"))
+    with database.transaction() as session:
+        rows = [row for table in Base.metadata.sorted_tables for row in session.execute(select(table))]
+    stored = repr([tuple(row) for row in rows])
 
-    assert b"$argon2id$" in stored
-    assert [secret for secret in secrets if secret.encode() in stored] == []
+    assert "$argon2id$" in stored
+    assert [secret for secret in secrets if secret in stored] == []
 
 
 def test_the_setup_link_makes_one_admin(web, ada, stranger, new_client):

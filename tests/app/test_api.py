@@ -39,6 +39,7 @@ def test_problems_are_public_but_their_references_are_not(stranger, problem_dir)
 def test_openapi_describes_the_api_and_no_page(stranger):
     assert set(stranger.get("/api/v1/openapi.json").json()["paths"]) == {
         "/healthz",
+        "/readyz",
         "/api/v1/problems",
         "/api/v1/problems/{slug}",
         "/api/v1/problems/{slug}/leaderboard",
@@ -49,12 +50,13 @@ def test_openapi_describes_the_api_and_no_page(stranger):
     }
 
 
-def test_a_submission_is_queued_and_a_worker_is_woken(ada, tmp_path, claim):
+def test_a_submission_is_queued_and_a_worker_is_woken(ada, web, tmp_path, claim):
     response = ada.post("/api/v1/submissions", content=body(source="\ufeffa\r\nb"), headers=JSON)
 
     assert response.status_code == 202
     expected = {"status": "queued", "verdict": None, "device": None, "cases": [], "timing": None}
     assert expected.items() <= response.json().items()
+    web.site.broker.close()  # This waits for the thread that sends.
     assert len(list((tmp_path / "broker").glob("*.msg"))) == 1
     assert claim().source == "a\nb"
 
@@ -95,6 +97,12 @@ def test_a_finished_submission_has_the_whole_result_and_no_seed(ada, commit, cla
         (body(mode="run", inputs={"x": [1], "\ud800": 1}), 422, "not an input"),
         (body(mode="run", inputs={"x": [float("nan")]}), 422, "finite"),
         (body(mode="run", inputs=[1]), 422, "inputs"),
+        (body(mode="run", inputs={"x": [1] * 4097}), 422, "4,096"),
+        (body(mode="run", inputs={"x": "1" + " " * 2**18}), 422, "262,144"),
+        (body(mode="run", inputs={"x": "[" * 17 + "1" + "]" * 17}), 422, "deep"),
+        (body(mode="run", inputs={"x": json.loads("[" * 17 + "1" + "]" * 17)}), 422, "x"),
+        (body(mode="run", inputs={"x": json.loads("[" * 500 + "1" + "]" * 500)}), 422, "inputs"),
+        (body(mode="run", inputs={"x": "\0\ud800"}), 422, "x"),
         (body(seed="00"), 422, "seed"),
         (body(**{"\ud800": 1}), 422, "nicode"),
         ('{"problem": ', 422, "not valid JSON"),

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
-from app.web import api
-from app.web.application import PAGES
+from app.web.application import APIS, PAGES
 from app.web.identity import csrf_token
 from tests.e2e import add_one
 from tests.store.results import timed
@@ -25,7 +24,7 @@ def test_no_request_causes_a_server_error(web, signed_in, finish):
     real = {"slug": add_one.SLUG, "problem": add_one.SLUG, "submission_id": submission_id, "source": "pass"}
     real |= {"mode": "run", "user_id": signed_in("learner-1").user.id}
 
-    routes = [route for router in (api.router, *PAGES) for route in router.routes]
+    routes = [route for router in (*APIS, *PAGES) for route in router.routes]
     document = get_openapi(title="kernelgrade", version="1", routes=routes)
     for operations in document["paths"].values():
         for operation in operations.values():

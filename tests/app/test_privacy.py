@@ -5,8 +5,7 @@ import re
 import pytest
 from sqlalchemy import select
 
-from app.web import api
-from app.web.application import PAGES
+from app.web.application import APIS, PAGES
 from store.models import Base
 from tests.e2e import add_one
 from tests.store.results import timed
@@ -17,6 +16,7 @@ FORM = {"role": "admin", "is_open": "false"}
 OPEN_TO_ALL = {
     "GET /",
     "GET /healthz",
+    "GET /readyz",
     "GET /api/v1/problems",
     "GET /api/v1/problems/{slug}",
     "GET /api/v1/problems/{slug}/leaderboard",
@@ -31,6 +31,7 @@ OPEN_TO_ALL = {
 }
 FOR_THE_CALLER = {
     "GET /account",
+    "GET /api/v1/submissions",
     "GET /submissions",
     "POST /account/password",
     "POST /account/tokens",
@@ -38,7 +39,7 @@ FOR_THE_CALLER = {
 }
 ROUTES = sorted(
     f"{method} {route.path}"
-    for router in (api.router, *PAGES)
+    for router in (*APIS, *PAGES)
     for route in router.routes
     for method in route.methods
 )
@@ -101,7 +102,7 @@ def test_the_same_requests_succeed_for_those_who_may_make_them(owner, call, sign
     admin = signed_in("admin-1", "admin")
 
     for route in sorted(GUARDED, key=lambda route: "/admin" in route):
-        response = call(admin if "/admin" in route else owner, route)
+        response = call(admin if "/admin" in route or route == "GET /metrics" else owner, route)
 
         assert response.status_code < 400, route
         assert "/sign-in" not in response.headers.get("Location", ""), route

@@ -105,6 +105,13 @@ def test_an_unreachable_server_exits_3(laptop):
     assert finished.stderr.startswith(f"Cannot reach {url}")
 
 
+def test_a_gpu_that_no_worker_has_exits_3(laptop):
+    finished = laptop.run("submit", add_one.SLUG, "correct.py", "--gpu", "Voodoo 2")
+
+    assert (finished.returncode, finished.stdout) == (3, "")
+    assert "No worker with this GPU is up" in finished.stderr
+
+
 def test_a_dropped_stream_is_picked_up_again(server, laptop):
     with Relay(server.url, cuts=2) as relay:
         finished = laptop.run("submit", add_one.SLUG, "correct.py", "--url", relay.url)

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.accounts import MIN_PASSWORD_LENGTH, AccountError, new_secret
-from app.web import identity
+from app.web import guessing, identity
+from app.web.guessing import Guess, HashingTurn, SignUp
 from app.web.rendering import render
 from app.web.site import Site, ThisSite
 from store.users import User
@@ -27,10 +28,14 @@ def sign_in_page(request: Request) -> Response:
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, site: ThisSite, name: Field = "", password: Field = "") -> Response:
-    return _admit(
-        request, site, "accounts/sign_in.html", name, lambda: site.accounts.check_password(name, password)
-    )
+def sign_in(
+    request: Request, site: ThisSite, guess: Guess, _turn: HashingTurn, name: Field = "", password: Field = ""
+) -> Response:
+    def identify() -> User:
+        with guessing.counted_if_wrong(site, guess):
+            return site.accounts.check_password(name, password)
+
+    return _admit(request, site, "accounts/sign_in.html", name, identify)
 
 
 @router.get("/sign-up")
@@ -40,8 +45,16 @@ def sign_up_page(request: Request, site: ThisSite) -> Response:
 
 
 @router.post("/sign-up")
-def sign_up(request: Request, site: ThisSite, name: Field = "", password: Field = "") -> Response:
+def sign_up(
+    request: Request,
+    site: ThisSite,
+    attempt: SignUp,
+    _turn: HashingTurn,
+    name: Field = "",
+    password: Field = "",
+) -> Response:
     _require_open_registration(site)
+    guessing.count(site, attempt)
     return _admit(request, site, "accounts/sign_up.html", name, lambda: site.accounts.create(name, password))
 
 
@@ -101,7 +114,10 @@ def _admit(request: Request, site: Site, template: str, name: str, identify: Cal
         user = identify()
     except AccountError as error:
         return _form(request, template, name, str(error))
-    return _replace_secret(request, site, site.accounts.sign_in(user))
+
+    response = _replace_secret(request, site, site.accounts.sign_in(user))
+    guessing.give_pass(request, response, site, user)
+    return response
 
 
 def _replace_secret(request: Request, site: Site, secret: str) -> Response:

@@ -1,5 +1,6 @@
 """What admins do: open and close registration, set roles and reset passwords."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Path, Request, Response
@@ -32,9 +33,24 @@ def _another_user(site: ThisSite, admin: Admin, user_id: Annotated[int, Path(ge=
 AnotherUser = Annotated[User, Depends(_another_user)]
 
 
+@dataclass
+class _Place:
+    """Where in the list of users the admin is."""
+
+    search: str = ""
+    after: str = ""
+
+    def __post_init__(self) -> None:
+        self.search = "".join(filter(str.isprintable, self.search)).strip()
+        self.after = "".join(filter(str.isprintable, self.after))
+
+
+Place = Annotated[_Place, Depends()]
+
+
 @router.get("/admin")
-def admin_page(request: Request, site: ThisSite, _admin: Admin, search: str = "") -> Response:
-    return _page(request, site, "".join(filter(str.isprintable, search)).strip())
+def admin_page(request: Request, site: ThisSite, _admin: Admin, place: Place) -> Response:
+    return _page(request, site, place)
 
 
 @router.post("/admin/registration")
@@ -45,27 +61,30 @@ def set_registration(site: ThisSite, _admin: Admin, is_open: Annotated[bool, For
 
 
 @router.post("/admin/users/{user_id}/role")
-def set_role(request: Request, site: ThisSite, user: AnotherUser, role: Annotated[Role, Form()]) -> Response:
+def set_role(
+    request: Request, site: ThisSite, user: AnotherUser, place: Place, role: Annotated[Role, Form()]
+) -> Response:
     with site.database.transaction() as session:
         users.set_role(session, user, role)
-    return _page(request, site, changed_user=user, new_role=role)
+    return _page(request, site, place, changed_user=user, new_role=role)
 
 
 @router.post("/admin/users/{user_id}/password")
-def reset_password(request: Request, site: ThisSite, user: AnotherUser) -> Response:
-    return _page(request, site, changed_user=user, new_password=site.accounts.reset_password(user))
+def reset_password(request: Request, site: ThisSite, user: AnotherUser, place: Place) -> Response:
+    return _page(request, site, place, changed_user=user, new_password=site.accounts.reset_password(user))
 
 
-def _page(request: Request, site: Site, search: str = "", **news: object) -> Response:
+def _page(request: Request, site: Site, place: _Place, **news: object) -> Response:
     with site.database.transaction() as session:
-        found = users.search(session, search, _LISTED + 1)
+        found = users.search(session, place.search, _LISTED + 1, place.after)
 
     return render(
         request,
         "accounts/admin.html",
         people=found[:_LISTED],
         has_more=len(found) > _LISTED,
-        search=search,
+        search=place.search,
+        after=place.after,
         roles=list(Role),
         **news,
     )

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Form, HTTPException, Path, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.accounts import MAX_LABEL_LENGTH, MIN_PASSWORD_LENGTH, AccountError
-from app.web import identity
+from app.web import guessing, identity
+from app.web.guessing import HashingTurn, OwnGuess
 from app.web.identity import Caller
 from app.web.rendering import render
 from app.web.site import Site, ThisSite
@@ -24,15 +25,24 @@ def account_page(request: Request, site: ThisSite, caller: Caller, changed: bool
 
 @router.post("/account/password")
 def change_password(
-    request: Request, site: ThisSite, caller: Caller, current: Field = "", new: Field = ""
+    request: Request,
+    site: ThisSite,
+    caller: Caller,
+    guess: OwnGuess,
+    _turn: HashingTurn,
+    current: Field = "",
+    new: Field = "",
 ) -> Response:
     try:
-        site.accounts.change_password(caller, current, new)
+        with guessing.counted_if_wrong(site, guess):
+            site.accounts.confirm_password(caller, current)
+        site.accounts.set_password(caller, new)
     except AccountError as error:
         return _page(request, site, caller, 422, password_error=str(error))
 
     response = RedirectResponse("/account?changed=true", 303)
     identity.set_browser_secret(request, response, site.accounts.sign_in(caller))
+    guessing.give_pass(request, response, site, caller)
     return response
 
 

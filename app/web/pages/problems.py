@@ -34,6 +34,7 @@ def problem_page(request: Request, site: ThisSite, visitor: Visitor, slug: str) 
         "problem/page.html",
         problem=problem,
         open_languages=site.open_languages(),
+        gpu_models={language: site.gpu_models(language) for language in problem.languages},
         figure=problem_files.figure(problem),
         progress=progress,
         unfinished=unfinished,

@@ -1,8 +1,8 @@
 """The list of submissions, a submission's own page, and the parts of it that a browser fetches apart."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from app.web.comparison import compare
@@ -23,17 +23,16 @@ def submission_list(
     caller: Caller,
     everyone: bool = False,
     problem: str = "",
-    page: Annotated[int, Query(ge=1, le=1_000_000)] = 1,
+    before: str = "",
 ) -> Response:
     if everyone and not caller.is_staff:
         raise HTTPException(403, "Only instructors and admins can see everyone's submissions.")
 
     slug = site.problem(problem).slug if problem else None
+    last_seen = site.submission(before, caller).id if before else None
     author = None if everyone else caller
     with site.database.transaction() as session:
-        attempts = history.recent(
-            session, author, _PAGE_LENGTH + 1, problem=slug, skip=(page - 1) * _PAGE_LENGTH
-        )
+        attempts = history.recent(session, author, _PAGE_LENGTH + 1, problem=slug, before=last_seen)
 
     return render(
         request,
@@ -42,7 +41,7 @@ def submission_list(
         has_older=len(attempts) > _PAGE_LENGTH,
         everyone=everyone,
         problem=problem,
-        page=page,
+        before=before,
         titles=site.titles(),
     )
 

@@ -2,7 +2,10 @@
 
 import pytest
 
+from grader.results import Device
+from store import heartbeats
 from tests.e2e.chromium import serious_faults
+from tests.store.abilities import GPU, abilities
 from tests.store.results import failed, timed
 
 SLUG = "sdpa-three-stage"
@@ -10,7 +13,7 @@ WORKSPACE = f"/problems/{SLUG}"
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
-def test_no_page_has_a_serious_fault(guest_page, sign_in, ada, finish, scheme, width):
+def test_no_page_has_a_serious_fault(guest_page, sign_in, ada, finish, announce, commit, scheme, width):
     page = guest_page
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 900})
@@ -37,6 +40,18 @@ def test_no_page_has_a_serious_fault(guest_page, sign_in, ada, finish, scheme, w
     page.goto("/problems/vector-add")
     page.get_by_label("Language").select_option("cuda")
     scan()
+
+    for device in (GPU, Device(kind="gpu", name="NVIDIA RTX PRO 6000 Blackwell Workstation Edition")):
+        announce(device)
+    commit(heartbeats.beat, "broken", abilities(), fault="The self-test gave a wrong answer.")
+    page.reload()
+    scan()
+
+    ada.submit()
+    page.goto("/admin/queue")
+    scan()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_text("Nothing is waiting").wait_for()
 
     page.goto(WORKSPACE)
     page.get_by_role("button", name="Submit").click()

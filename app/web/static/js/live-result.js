@@ -1,12 +1,10 @@
 // Keeps an element showing a submission's result. The server draws it; events only say when to ask again.
 
 import { onClick, showError } from "./dom.js";
-import { getText, post } from "./server.js";
+import { getText, pause, post } from "./server.js";
 
 const RETRY_MILLISECONDS = 1500;
 const FINAL_STATUSES = ["finished", "cancelled"];
-
-const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
 
 /** Yields the submission's latest state after each change, and null whenever the connection breaks. */
 async function* statesOf(id) {
@@ -42,7 +40,7 @@ async function* statesOf(id) {
     } finally {
       events.close();
     }
-    await pause();
+    await pause(RETRY_MILLISECONDS);
   }
 }
 
@@ -62,7 +60,7 @@ async function draw(element, id) {
         throw error;
       }
       showError(element, new Error("The connection was lost. Your submission is safe; trying again…"));
-      await pause();
+      await pause(RETRY_MILLISECONDS);
     }
   }
 }

@@ -1,5 +1,13 @@
 // Requests to our own server. A failure throws a Refusal, whose message is meant for the learner.
 
+const RETRY_MILLISECONDS = [500, 1000, 2000, 4000];
+const UNANSWERED = [0, 502, 503, 504];
+
+/** The key of each POST that may or may not have arrived, for when the learner sends the same again. */
+const keysInDoubt = new Map();
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 export class Refusal extends Error {
   /** `status` is 0 if no answer came. `argument` names the custom input at fault, if one is. */
   constructor(message, status, argument) {
@@ -13,10 +21,13 @@ export class Refusal extends Error {
   }
 }
 
+/** Resolves with the whole body, since a connection can also break halfway through that. */
 async function request(address, options = {}) {
   let response;
+  let text;
   try {
     response = await fetch(address, { redirect: "manual", ...options });
+    text = await response.text();
   } catch {
     throw new Refusal("The server cannot be reached. Try again in a moment.", 0);
   }
@@ -25,18 +36,51 @@ async function request(address, options = {}) {
     throw new Refusal("You have been signed out. Reload the page and sign in; your draft is kept.", 401);
   }
   if (!response.ok) {
-    const { detail, argument } = await response.json().catch(() => ({}));
-    throw new Refusal(detail ?? `The server answered with status ${response.status}.`, response.status, argument);
+    throw refusalIn(text, response.status);
   }
-  return response;
+  return text;
 }
 
-export async function getText(address) {
-  return (await request(address)).text();
+function refusalIn(text, status) {
+  const fallback =
+    status === 429 ? "Too many requests. Try again in a moment." : `The server answered with status ${status}.`;
+  try {
+    const { detail, argument } = JSON.parse(text);
+    return new Refusal(detail ?? fallback, status, argument);
+  } catch {
+    return new Refusal(fallback, status);
+  }
 }
 
-export async function post(address, body) {
-  const csrfToken = document.querySelector("meta[name=csrf-token]").content;
-  const headers = { "Content-Type": "application/json", "X-CSRF-Token": csrfToken };
-  return (await request(address, { method: "POST", headers, body: JSON.stringify(body) })).json();
+export function getText(address) {
+  return request(address);
+}
+
+/** Tries again a few times if the answer is lost. The key makes sure that it takes effect only once. */
+export async function post(address, value) {
+  const body = JSON.stringify(value);
+  const what = `${address} ${body}`;
+  // Not randomUUID, which a page served over plain HTTP lacks.
+  const key = keysInDoubt.get(what) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const headers = {
+    "Content-Type": "application/json",
+    "Idempotency-Key": key,
+    "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content,
+  };
+
+  keysInDoubt.delete(what);
+  for (let retry = 0; ; retry++) {
+    try {
+      return JSON.parse(await request(address, { method: "POST", headers, body }));
+    } catch (error) {
+      if (!UNANSWERED.includes(error.status)) {
+        throw error;
+      }
+      if (retry === RETRY_MILLISECONDS.length) {
+        keysInDoubt.set(what, key);
+        throw error;
+      }
+      await pause(RETRY_MILLISECONDS[retry]);
+    }
+  }
 }

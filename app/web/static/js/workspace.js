@@ -88,7 +88,8 @@ function grade(mode, inputs) {
 
   alone(async () => {
     const { source } = editor;
-    const { id } = await post("/api/v1/submissions", { problem, language, source, mode, inputs });
+    const gpu = document.querySelector(".gpu:not([hidden])")?.value || undefined;
+    const { id } = await post("/api/v1/submissions", { problem, language, source, mode, inputs, gpu });
     editor.markFailure(null);
     result.replaceChildren();
     showResult();
