@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from tests.e2e.server import PATIENCE_SECONDS, Installation, wait_until
 
 def program(name):
     try:
-        return services.program(name)
+        return shutil.which(name, path="/usr/sbin") or services.program(name)
     except services.NotInstalledError as error:
         return lacking(error)
 
