@@ -101,7 +101,7 @@ def _last_id(session: Session, author: User, problem: str, condition: ColumnElem
 def _newest(session: Session, conditions: list[ColumnElement[bool]], limit: int) -> list[Attempt]:
     query = select(
         SubmissionRow.id,
-        UserRow.name,
+        UserRow.name.label("author"),
         SubmissionRow.problem,
         SubmissionRow.language,
         SubmissionRow.mode,
@@ -113,4 +113,4 @@ def _newest(session: Session, conditions: list[ColumnElement[bool]], limit: int)
     ).join_from(SubmissionRow, UserRow)
 
     newest_first = query.where(*conditions).order_by(SubmissionRow.number.desc())
-    return [Attempt(*row) for row in session.execute(newest_first.limit(limit))]
+    return [Attempt(**row._asdict()) for row in session.execute(newest_first.limit(limit))]

@@ -6,6 +6,7 @@ import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -74,7 +75,13 @@ def finish(commit, claim):
 
 
 @pytest.fixture
-def announce(commit):
+def lasting_heartbeats(monkeypatch):
+    """No made-up worker falls silent because a test is slow."""
+    monkeypatch.setattr(heartbeats, "SILENCE", timedelta(hours=1))
+
+
+@pytest.fixture
+def announce(commit, lasting_heartbeats):
     """Record the heartbeat of a worker on this device. One with a GPU runs CUDA C++ too."""
     return lambda device: commit(heartbeats.beat, device.name, abilities(device))
 

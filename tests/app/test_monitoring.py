@@ -34,7 +34,7 @@ def scrape(client, token=METRICS_TOKEN):
 
 
 @pytest.fixture
-def fleet(commit, web):
+def fleet(commit, web, lasting_heartbeats):
     """A worker in each state. The one that `claim` plays is named `worker`, and has one problem wrong."""
     versions = {problem.slug: problem.version for problem in web.site.catalog.problems()}
     commit(heartbeats.beat, "gone", abilities(**versions))

@@ -76,11 +76,9 @@ def test_a_gpu_can_be_chosen_once_there_are_two_models(page, announce):
     page.goto(ADD_ONE)
     assert choice.count() == 0
 
-    for device in (GPU, other := Device(kind="gpu", name="A100")):
-        announce(device)
+    announce(Device(kind="gpu", name="A100"))
     page.reload()
-    choice.select_option(other.name)
-    announce(other)
+    choice.select_option("A100")
     submit(page)
 
     page.goto("/submissions")
