@@ -20,9 +20,8 @@ RUN pip install --no-deps --target /tmp/wheels \
     && rm -rf /tmp/wheels
 
 # These gigabytes stay cached when only the source changes.
-# kombu's Redis transport imports packaging, which kombu does not install.
 COPY constraints.txt /tmp/
-RUN pip install --constraint /tmp/constraints.txt packaging torch triton
+RUN pip install --constraint /tmp/constraints.txt torch triton
 
 RUN --mount=target=/source pip install --constraint /source/constraints.txt /source
 

@@ -7,15 +7,12 @@ guess, so SHA-256 is enough for those and lets the database look them up.
 import hashlib
 import hmac
 import secrets
-import threading
 import unicodedata
 from datetime import timedelta
-from functools import cache
 
-from argon2 import PasswordHasher
-from argon2.exceptions import VerificationError
 from sqlalchemy.orm import Session
 
+from app import passwords
 from store import attempts, users
 from store.columns import now
 from store.database import Database
@@ -29,10 +26,6 @@ MAX_PASSWORD_LENGTH = 256
 SIGN_IN_LIFETIME = timedelta(days=30)
 SETUP_LINK_LIFETIME = timedelta(days=1)
 
-_hasher = PasswordHasher()
-# A hash takes 64 MB, so a class that signs in all at once takes turns.
-_hashing = threading.Semaphore(2)
-
 
 class AccountError(Exception):
     """Its message is for the person who asked."""
@@ -44,13 +37,13 @@ class Accounts:
 
     def create(self, name: str, password: str | None, role: Role = Role.LEARNER) -> User:
         """An account without a password can use only API tokens."""
-        password_hash = None if password is None else _hash_password(password)
+        password_hash = None if password is None else hash_password(password)
         with self._database.transaction() as session:
             return _add_user(session, name, role, password_hash)
 
     def find(self, name: str) -> User | None:
         name = name.strip()
-        if not _is_name(name):
+        if not is_name(name):
             return None
         with self._database.transaction() as session:
             return users.find(session, name)
@@ -60,8 +53,7 @@ class Accounts:
         with self._database.transaction() as session:
             password_hash = users.password_hash(session, user) if user else None
 
-        # A hash is checked even for an unknown name, so that the time taken tells nothing.
-        if not _matches(password_hash or _decoy_hash(), password) or user is None:
+        if not passwords.matches(password_hash, password) or user is None:
             raise AccountError("The name or the password is wrong.")
         return user
 
@@ -73,14 +65,14 @@ class Accounts:
 
     def set_password(self, user: User, password: str) -> None:
         """Signs the user out of every browser."""
-        password_hash = _hash_password(password)
+        password_hash = hash_password(password)
         with self._database.transaction() as session:
             users.set_password_hash(session, user, password_hash)
 
     def reset_password(self, user: User) -> str:
         """Returns a random password. Whoever had the old one loses their sign-ins and API tokens too."""
         password = secrets.token_urlsafe(12)
-        password_hash = _hash_password(password)
+        password_hash = hash_password(password)
         with self._database.transaction() as session:
             users.set_password_hash(session, user, password_hash)
             users.remove_api_tokens(session, user)
@@ -102,16 +94,16 @@ class Accounts:
         """Returns the secret for the browser's cookie."""
         secret = new_secret()
         with self._database.transaction() as session:
-            users.add_sign_in(session, user, _digest(secret), now() + SIGN_IN_LIFETIME)
+            users.add_sign_in(session, user, digest(secret), now() + SIGN_IN_LIFETIME)
         return secret
 
     def sign_out(self, secret: str) -> None:
         with self._database.transaction() as session:
-            users.remove_sign_in(session, _digest(secret))
+            users.remove_sign_in(session, digest(secret))
 
     def signed_in_user(self, secret: str) -> User | None:
         with self._database.transaction() as session:
-            return users.find_by_sign_in(session, _digest(secret))
+            return users.find_by_sign_in(session, digest(secret))
 
     def new_api_token(self, user: User, label: str = "") -> str:
         label = label.strip()
@@ -120,7 +112,7 @@ class Accounts:
 
         token = f"kg_{new_secret()}"
         with self._database.transaction() as session:
-            users.add_api_token(session, user, _digest(token), label)
+            users.add_api_token(session, user, digest(token), label)
         return token
 
     def api_tokens(self, user: User) -> list[ApiToken]:
@@ -134,7 +126,7 @@ class Accounts:
 
     def api_token_user(self, token: str) -> User | None:
         with self._database.transaction() as session:
-            return users.find_by_api_token(session, _digest(token))
+            return users.find_by_api_token(session, digest(token))
 
     def new_setup_token(self) -> str | None:
         """The token of a link that makes the first admin, or None if there is one. Voids earlier links."""
@@ -142,18 +134,18 @@ class Accounts:
         with self._database.transaction() as session:
             if users.has_admin(session):
                 return None
-            users.replace_setup_link(session, _digest(token), now() + SETUP_LINK_LIFETIME)
+            users.replace_setup_link(session, digest(token), now() + SETUP_LINK_LIFETIME)
         return token
 
     def is_setup_token(self, token: str) -> bool:
         with self._database.transaction() as session:
-            return users.has_setup_link(session, _digest(token)) and not users.has_admin(session)
+            return users.has_setup_link(session, digest(token)) and not users.has_admin(session)
 
     def create_first_admin(self, token: str, name: str, password: str) -> User:
         """A refused name or password leaves the link unused."""
-        password_hash = _hash_password(password)
+        password_hash = hash_password(password)
         with self._database.transaction() as session:
-            if not users.use_setup_link(session, _digest(token)) or users.has_admin(session):
+            if not users.use_setup_link(session, digest(token)) or users.has_admin(session):
                 raise AccountError("This link has been used or has expired.")
             return _add_user(session, name, Role.ADMIN, password_hash)
 
@@ -170,7 +162,7 @@ def new_secret() -> str:
 
 def _add_user(session: Session, name: str, role: Role, password_hash: str | None) -> User:
     name = unicodedata.normalize("NFC", name.strip())
-    if not _is_name(name):
+    if not is_name(name):
         raise AccountError(
             f"A name has 1 to {MAX_NAME_LENGTH} letters, digits or signs from . _ @ + - "
             "and starts with a letter or a digit."
@@ -182,7 +174,7 @@ def _add_user(session: Session, name: str, role: Role, password_hash: str | None
         raise AccountError(f"The name {name} is taken.") from None
 
 
-def _is_name(name: str) -> bool:
+def is_name(name: str) -> bool:
     """Letters, marks and digits of any script are allowed."""
     return (
         len(name) <= MAX_NAME_LENGTH
@@ -191,30 +183,11 @@ def _is_name(name: str) -> bool:
     )
 
 
-def _hash_password(password: str) -> str:
+def hash_password(password: str) -> str:
     if not MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH:
         raise AccountError(f"A password has {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH} characters.")
-    with _hashing:
-        return _hasher.hash(_password_bytes(password))
+    return passwords.hash_of(password)
 
 
-def _matches(password_hash: str, password: str) -> bool:
-    try:
-        with _hashing:
-            return _hasher.verify(password_hash, _password_bytes(password))
-    except VerificationError:
-        return False
-
-
-def _password_bytes(password: str) -> bytes:
-    """Keyboards differ in how they spell an accented letter."""
-    return unicodedata.normalize("NFKC", password).encode(errors="surrogatepass")
-
-
-@cache
-def _decoy_hash() -> str:
-    return _hash_password(new_secret())
-
-
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()

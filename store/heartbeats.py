@@ -42,3 +42,10 @@ def live(session: Session) -> tuple[Abilities, ...]:
         WorkerRow.seen_at > shared_now(session) - SILENCE, ~WorkerRow.is_draining, WorkerRow.fault.is_(None)
     )
     return tuple(session.scalars(taking_work.order_by(WorkerRow.name)))
+
+
+def recent_faults(session: Session, host: str) -> list[str | None]:
+    """One for each of the host's workers that was heard from lately. None is a healthy one."""
+    is_here = WorkerRow.name.startswith(f"{host}:", autoescape=True)
+    is_recent = WorkerRow.seen_at > shared_now(session) - SILENCE
+    return list(session.scalars(select(WorkerRow.fault).where(is_here, is_recent)))

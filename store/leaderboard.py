@@ -1,17 +1,20 @@
 """Each user's best time, for one version of a problem on one model of GPU."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from grader.frozen import Frozen
 from grader.results import Mode, Result, Verdict
 from store.models import BestTimeRow, SubmissionRow, UserRow
 from store.upsert import upsert
+
+_Time = Row[str, str, float, float, datetime]
 
 
 class Entry(Frozen):
@@ -51,46 +54,71 @@ def consider(session: Session, submission: SubmissionRow, result: Result) -> Non
 
 
 def boards(
-    session: Session, problem: str, problem_version: str, limit: int | None = None, offset: int = 0
+    session: Session,
+    problem: str,
+    problem_version: str,
+    limit: int | None = None,
+    offset: int = 0,
+    also: str | None = None,
 ) -> tuple[Board, ...]:
-    """The `limit` fastest users on each GPU, after `offset`. Of two equal times, the earlier comes first."""
-    rows = session.execute(
-        select(BestTimeRow, UserRow.name)
-        .join(UserRow)
-        .where(BestTimeRow.problem == problem, BestTimeRow.problem_version == problem_version)
-        .order_by(BestTimeRow.gpu, BestTimeRow.median_us, BestTimeRow.submission_number)
-    )
-    return tuple(
-        Board(gpu=gpu, entries=_ranked((time, name) for time, name in group)[offset:][:limit])
-        for gpu, group in groupby(rows, key=lambda row: row[0].gpu)
+    """The `limit` fastest users on each GPU after `offset`, and the user named `also` wherever they stand.
+
+    Of two equal times, the earlier comes first.
+    """
+    rows = (
+        session.connection()
+        .execute(
+            select(
+                BestTimeRow.gpu,
+                UserRow.name,
+                BestTimeRow.median_us,
+                BestTimeRow.spread_us,
+                BestTimeRow.submitted_at,
+            )
+            .join(UserRow)
+            .where(BestTimeRow.problem == problem, BestTimeRow.problem_version == problem_version)
+            .order_by(BestTimeRow.gpu, BestTimeRow.median_us, BestTimeRow.submission_number)
+        )
+        .all()
     )
 
+    def entries(times: Iterable[_Time]) -> Iterator[Entry]:
+        place = 0
+        for tie in _ties(times):
+            rank = place + 1
+            for _, name, median, spread, moment in tie:
+                if name == also or (offset <= place and (limit is None or place < offset + limit)):
+                    yield Entry(
+                        rank=rank,
+                        tied=len(tie) > 1,
+                        user=name,
+                        median_us=median,
+                        spread_us=spread,
+                        submitted_at=moment,
+                    )
+                place += 1
 
-def _ranked(fastest_first: Iterable[tuple[BestTimeRow, str]]) -> tuple[Entry, ...]:
+    return tuple(Board(gpu=gpu, entries=tuple(entries(times))) for gpu, times in groupby(rows, itemgetter(0)))
+
+
+def times_of_others(
+    session: Session, problem: str, problem_version: str, gpu: str, user_id: int
+) -> list[float]:
+    board = select(BestTimeRow.median_us).filter_by(problem=problem, problem_version=problem_version, gpu=gpu)
+    return list(session.scalars(board.where(BestTimeRow.user_id != user_id).order_by(BestTimeRow.median_us)))
+
+
+def _ties(fastest_first: Iterable[_Time]) -> list[list[_Time]]:
     """A time shares the rank of a faster one if it lies within that one's spread.
 
     Only the spread of the fastest in a tie counts, so ties do not chain and a noisy kernel gains nothing.
     """
-    ties: list[list[tuple[BestTimeRow, str]]] = []
+    ties: list[list[_Time]] = []
     reach = -math.inf
-    for time, name in fastest_first:
-        if time.median_us > reach:
-            reach = time.median_us + time.spread_us
+    for time in fastest_first:
+        _, _, median, spread, _ = time
+        if median > reach:
+            reach = median + spread
             ties.append([])
-        ties[-1].append((time, name))
-
-    entries: list[Entry] = []
-    for tie in ties:
-        rank = len(entries) + 1
-        entries += (
-            Entry(
-                rank=rank,
-                tied=len(tie) > 1,
-                user=name,
-                median_us=time.median_us,
-                spread_us=time.spread_us,
-                submitted_at=time.submitted_at,
-            )
-            for time, name in tie
-        )
-    return tuple(entries)
+        ties[-1].append(time)
+    return ties

@@ -3,14 +3,11 @@
 import socket
 from contextlib import closing
 
-from sqlalchemy import select
-
 from app.cli.terminal import ExitCode, fail, say
 from app.settings import Settings
-from store.clock import shared_now
+from store import heartbeats
 from store.database import Database, sqlite_file
 from store.heartbeats import SILENCE
-from store.models import WorkerRow
 
 
 def check_worker(settings: Settings) -> None:
@@ -25,12 +22,9 @@ def check_worker(settings: Settings) -> None:
 
 
 def _recent_faults(settings: Settings, host: str) -> list[str | None]:
-    """One for each of the host's workers that was heard from lately."""
     file = sqlite_file(settings.database)
     if file and not file.exists():
         return []
 
     with closing(Database(settings.database)) as database, database.transaction() as session:
-        is_here = WorkerRow.name.startswith(f"{host}:", autoescape=True)
-        is_recent = WorkerRow.seen_at > shared_now(session) - SILENCE
-        return list(session.scalars(select(WorkerRow.fault).where(is_here, is_recent)))
+        return heartbeats.recent_faults(session, host)

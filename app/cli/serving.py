@@ -1,5 +1,6 @@
 """`kernelgrade serve`, `web` and `worker`. The web framework and torch are imported only where needed."""
 
+import gc
 import os
 import signal
 import socket
@@ -109,6 +110,8 @@ def _web_server(settings: Settings, host: str, port: int) -> Iterator[tuple["Web
 
     with listener, closing(open_database(settings)) as database, closing(open_broker(settings)) as broker:
         app = create_app(database, broker, open_catalog(settings), settings, settings.metrics_token)
+        # Otherwise each full collection would go through all the imported code, and stall every request.
+        gc.freeze()
         yield WebServer(app, map(str, settings.trusted_proxies)), listener
 
 

@@ -27,12 +27,12 @@ def compare(site: Site, submission: Submission) -> Comparison | None:
     if timing is None:
         return None
 
+    problem, author = (submission.problem, submission.problem_version), submission.author
     with site.database.transaction() as session:
-        boards = leaderboard.boards(session, submission.problem, submission.problem_version)
+        others = leaderboard.times_of_others(session, *problem, timing.gpu, author.id)
+        boards = leaderboard.boards(session, *problem, limit=0, also=author.name)
         earlier = history.times_up_to(session, submission, timing.gpu, _HISTORY_LENGTH)
 
-    entries = {entry.user: entry for board in boards if board.gpu == timing.gpu for entry in board.entries}
-    own_best = entries.pop(submission.author.name, None)
-    others = [entry.median_us for entry in entries.values()]
+    own_best = next((entry for board in boards if board.gpu == timing.gpu for entry in board.entries), None)
     slower_others = sum(time > timing.median_us + timing.spread_us for time in others)
     return Comparison(others, slower_others, own_best, earlier)

@@ -8,7 +8,7 @@ import pytest
 from argon2 import PasswordHasher
 from sqlalchemy import func, select, update
 
-from app import accounts
+from app import passwords
 from app.limits import Limits
 from app.web.guessing import network_of
 from store import attempts
@@ -38,8 +38,8 @@ class Hasher(PasswordHasher):
 
 @pytest.fixture(autouse=True)
 def hasher(monkeypatch, web):
-    monkeypatch.setattr(accounts, "_hasher", hasher := Hasher())
-    monkeypatch.setattr(accounts, "_decoy_hash", lambda: hasher.hash("decoy"))
+    monkeypatch.setattr(passwords, "_hasher", hasher := Hasher())
+    monkeypatch.setattr(passwords, "_decoy_hash", lambda: hasher.hash("decoy"))
     for name in ("ada", "bob"):
         web.site.accounts.create(name, RIGHT)
     return hasher

@@ -70,10 +70,10 @@ def performance_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
 def leaderboard_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
     problem = site.problem(slug)
     with site.database.transaction() as session:
-        boards = leaderboard.boards(session, problem.slug, problem.version)
-    return render_fragment(
-        "problem/leaderboard.html", problem=problem, user=visitor, boards=boards, listed=_LISTED
-    )
+        boards = leaderboard.boards(
+            session, problem.slug, problem.version, _LISTED, also=visitor.name if visitor else None
+        )
+    return render_fragment("problem/leaderboard.html", problem=problem, user=visitor, boards=boards)
 
 
 @router.get("/problems/{slug}/tabs/solution")
