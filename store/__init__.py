@@ -3,3 +3,8 @@
 A query is a function that takes a session from `Database.transaction` and returns frozen values, so no
 caller holds a connection for longer than its `with` block.
 """
+
+# Whoever goes through `Base.metadata` must find every table there.
+from store import course_tables, models
+
+__all__ = ["course_tables", "models"]

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from grader.languages import Language
 from grader.results import Mode, Verdict
+from store.access import readable_by
 from store.models import Status, SubmissionRow, UserRow
 from store.submissions import Submission
 from store.users import User
@@ -51,17 +52,18 @@ def progress(session: Session, user: User) -> dict[str, Progress]:
 
 def recent(
     session: Session,
-    author: User | None,
+    reader: User,
     limit: int,
     *,
+    everyone: bool = False,
     problem: str | None = None,
     mode: Mode | None = Mode.SUBMIT,
     before: str | None = None,
 ) -> list[Attempt]:
-    """The newest first, of those older than the submission with the id `before`. None filters nothing."""
-    conditions = [SubmissionRow.mode == mode] if mode else []
-    if author:
-        conditions.append(SubmissionRow.user_id == author.id)
+    """The reader's own, or all that they may read: the newest first, from the one after the id `before`."""
+    conditions = [readable_by(reader) if everyone else SubmissionRow.user_id == reader.id]
+    if mode:
+        conditions.append(SubmissionRow.mode == mode)
     if problem:
         conditions.append(SubmissionRow.problem == problem)
     if before:

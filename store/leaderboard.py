@@ -6,11 +6,11 @@ from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, delete, select
 from sqlalchemy.orm import Session
 
 from grader.frozen import Frozen
-from grader.results import Mode, Result, Verdict
+from grader.results import Mode, Verdict
 from store.models import BestTimeRow, SubmissionRow, UserRow
 from store.upsert import upsert
 
@@ -31,11 +31,12 @@ class Board(Frozen):
     entries: tuple[Entry, ...]
 
 
-def consider(session: Session, submission: SubmissionRow, result: Result) -> None:
-    """Keep the result's time if it can be trusted and is its author's best."""
-    if submission.mode != Mode.SUBMIT or result.verdict != Verdict.ACCEPTED:
+def consider(session: Session, submission: SubmissionRow) -> None:
+    """Keep its time if that can be trusted and is its author's best."""
+    result = submission.result
+    if submission.user_id is None or submission.mode != Mode.SUBMIT or submission.verdict != Verdict.ACCEPTED:
         return
-    if not (result.timing and result.timing.ranked and result.device and result.device.sandboxed):
+    if not (submission.ranked and result and result.timing):
         return
 
     key = {
@@ -51,6 +52,15 @@ def consider(session: Session, submission: SubmissionRow, result: Result) -> Non
         "submitted_at": submission.created_at,
     }
     upsert(session, BestTimeRow, key, time, only_if=BestTimeRow.median_us > result.timing.median_us)
+
+
+def rebuild(session: Session, user_id: int, problem: str) -> None:
+    """After results have been replaced."""
+    session.execute(delete(BestTimeRow).filter_by(user_id=user_id, problem=problem))
+
+    ranked = select(SubmissionRow).filter_by(user_id=user_id, problem=problem, ranked=True)
+    for submission in session.scalars(ranked.order_by(SubmissionRow.number)).all():
+        consider(session, submission)
 
 
 def boards(

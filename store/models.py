@@ -132,7 +132,9 @@ class SubmissionRow(Base):
     """The order of arrival. Only `id` is shown, since it reveals nothing about other submissions."""
 
     id: Mapped[str] = mapped_column(String(32), unique=True)
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    """None for the platform's own, graded in the background: a regrade's copy, or a model solution."""
+
     problem: Mapped[str]
     problem_version: Mapped[str]
     language: Mapped[Language]
@@ -155,7 +157,10 @@ class SubmissionRow(Base):
     verdict: Mapped[Verdict | None]
     gpu: Mapped[str | None]
     median_us: Mapped[float | None]
-    """Copied from the result, like the verdict and the GPU, so that a list need not read the results."""
+    ranked: Mapped[bool] = mapped_column(server_default=false())
+    failing_case: Mapped[str | None]
+    cause: Mapped[str | None]
+    """Copied from the result, like all from the verdict on, so that a list need not read the results."""
 
     stranded_at: Mapped[datetime | None]
     """While it is queued, since when no live worker has been able to take it."""
@@ -184,6 +189,30 @@ class ProgressRow(Base):
     )
     revision: Mapped[int] = mapped_column(primary_key=True)
     case: Mapped[CaseResult]
+
+
+class EarlierResultRow(Base):
+    """A result that a regrade has replaced."""
+
+    __tablename__ = "earlier_results"
+
+    id: Mapped[int] = mapped_column(RowNumber, primary_key=True)
+    submission_number: Mapped[int] = mapped_column(RowNumber, ForeignKey("submissions.number"), index=True)
+    replaced_at: Mapped[datetime]
+    problem_version: Mapped[str]
+    result: Mapped[Result]
+
+
+class ModelTimeRow(Base):
+    """The background submission that times a model solution."""
+
+    __tablename__ = "model_times"
+
+    problem: Mapped[str] = mapped_column(primary_key=True)
+    problem_version: Mapped[str] = mapped_column(primary_key=True)
+    language: Mapped[Language] = mapped_column(primary_key=True)
+    gpu: Mapped[str] = mapped_column(primary_key=True)
+    submission_number: Mapped[int] = mapped_column(RowNumber, ForeignKey("submissions.number"))
 
 
 class TurnRow(Base):

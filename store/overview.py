@@ -17,6 +17,8 @@ from store.abilities import Abilities
 from store.clock import shared_now
 from store.models import Status, SubmissionRow, UserRow, WorkerRow
 
+_HAS_AUTHOR = SubmissionRow.user_id.is_not(None)
+
 
 class WorkerState(StrEnum):
     BUSY = "busy"
@@ -29,7 +31,9 @@ class WorkerState(StrEnum):
 @dataclass(frozen=True)
 class Running:
     id: str
-    author: str
+    author: str | None
+    """None for work in the background."""
+
     problem: str
     age: timedelta
     """Since its worker took it."""
@@ -78,7 +82,7 @@ def workers(session: Session) -> list[Worker]:
     held = session.execute(
         select(SubmissionRow.worker, SubmissionRow.id, UserRow.name, SubmissionRow.problem)
         .add_columns(SubmissionRow.started_at)
-        .join_from(SubmissionRow, UserRow)
+        .outerjoin_from(SubmissionRow, UserRow)
         .where(SubmissionRow.status == Status.RUNNING)
         .order_by(SubmissionRow.started_at)
     ).all()
@@ -110,17 +114,24 @@ def waiting(session: Session, limit: int, skip: int = 0) -> list[Waiting]:
 
 
 def backlogs(session: Session) -> dict[tuple[Status, Mode], Backlog]:
-    """Of the queued and the running, in every mode."""
+    """Of users' queued and running submissions, in every mode."""
     unfinished = (Status.QUEUED, Status.RUNNING)
     rows = session.execute(
         select(SubmissionRow.status, SubmissionRow.mode, func.count(), func.min(SubmissionRow.created_at))
-        .where(SubmissionRow.status.in_(unfinished))
+        .where(SubmissionRow.status.in_(unfinished), _HAS_AUTHOR)
         .group_by(SubmissionRow.status, SubmissionRow.mode)
     ).all()
 
     moment = shared_now(session)
     empty = {(status, mode): Backlog() for status in unfinished for mode in Mode}
     return empty | {(status, mode): Backlog(count, moment - oldest) for status, mode, count, oldest in rows}
+
+
+def in_background(session: Session) -> int:
+    """How many copies for regrades, and model solutions, are queued."""
+    return session.scalars(
+        select(func.count()).where(SubmissionRow.status == Status.QUEUED, ~_HAS_AUTHOR)
+    ).one()
 
 
 def recent_verdicts(session: Session, period: timedelta) -> dict[Verdict, int]:
@@ -137,6 +148,7 @@ def recent_durations(session: Session, period: timedelta, limit: int) -> list[Du
     rows = session.execute(
         select(SubmissionRow.created_at, SubmissionRow.started_at, SubmissionRow.finished_at)
         .where(SubmissionRow.finished_at > shared_now(session) - period, SubmissionRow.verdict.is_not(None))
+        .where(_HAS_AUTHOR)
         .order_by(SubmissionRow.finished_at.desc())
         .limit(limit)
     )

@@ -38,7 +38,7 @@ class Job:
     submission_id: str
     lease: str
     attempt: int
-    user_id: int
+    user_id: int | None
     problem: str
     problem_version: str
     language: Language
@@ -117,7 +117,7 @@ def finish(session: Session, job: Job, result: Result) -> bool:
     finished = _end_attempts(session, _held_by(job), **_finished_with(session, result))
 
     for row in finished:
-        leaderboard.consider(session, row, result)
+        leaderboard.consider(session, row)
     return bool(finished)
 
 
@@ -145,6 +145,19 @@ def _lose_attempts(session: Session, expired: ColumnElement[bool]) -> list[str]:
     return [row.id for row in given_up + requeued]
 
 
+def columns_of(result: Result) -> dict[str, Any]:
+    timing, failure = result.timing, result.failure
+    return {
+        "verdict": result.verdict,
+        "gpu": timing.gpu if timing else None,
+        "median_us": timing.median_us if timing else None,
+        "ranked": bool(timing and timing.ranked and result.device and result.device.sandboxed),
+        "failing_case": failure.case if failure else None,
+        "cause": failure.diagnosis.cause if failure and failure.diagnosis else None,
+        "result": result,
+    }
+
+
 def _waiting(submission_id: str) -> ColumnElement[bool]:
     return (SubmissionRow.id == submission_id) & (SubmissionRow.status == Status.QUEUED)
 
@@ -159,14 +172,7 @@ def _change(which: ColumnElement[bool]) -> Update:
 
 
 def _finished_with(session: Session, result: Result) -> dict[str, Any]:
-    return {
-        "status": Status.FINISHED,
-        "finished_at": shared_now(session),
-        "verdict": result.verdict,
-        "gpu": result.timing.gpu if result.timing else None,
-        "median_us": result.timing.median_us if result.timing else None,
-        "result": result,
-    }
+    return {"status": Status.FINISHED, "finished_at": shared_now(session), **columns_of(result)}
 
 
 def _end_attempts(session: Session, which: ColumnElement[bool], **values: Any) -> list[SubmissionRow]:

@@ -2,6 +2,7 @@
 
 Runs and Submits wait in two lines. In each, users take turns: one who has just been served goes to the back.
 A worker prefers Runs, except after several in a row. It serves no user twice in a row while another waits.
+Work in the background, which has no user, comes after all of that.
 """
 
 from collections.abc import Iterable
@@ -28,7 +29,7 @@ class Streak:
     last_user_id: int | None = None
     runs: int = 0
 
-    def after(self, user_id: int, mode: Mode) -> "Streak":
+    def after(self, user_id: int | None, mode: Mode) -> "Streak":
         return Streak(user_id, self.runs + 1 if mode is Mode.RUN else 0)
 
 
@@ -52,8 +53,9 @@ def next_for(session: Session, abilities: Abilities, streak: Streak) -> Select[i
     row = aliased(SubmissionRow)
     preferred = Mode.RUN if streak.runs < RUNS_IN_A_ROW else Mode.SUBMIT
     order = (
+        row.user_id.is_(None),
         row.attempts == 0,
-        row.user_id == (streak.last_user_id or 0),
+        func.coalesce(row.user_id, -1) == (streak.last_user_id or 0),
         row.mode != preferred,
         _waiting_since(row),
         row.number,
@@ -63,11 +65,13 @@ def next_for(session: Session, abilities: Abilities, streak: Streak) -> Select[i
 
 
 def note_turn(session: Session, taken: SubmissionRow) -> None:
-    upsert(session, TurnRow, {"user_id": taken.user_id, "mode": taken.mode}, {"taken_at": taken.started_at})
+    if taken.user_id is not None:
+        turn = {"user_id": taken.user_id, "mode": taken.mode}
+        upsert(session, TurnRow, turn, {"taken_at": taken.started_at})
 
 
 def positions() -> Subquery:
-    """The `number` and `position` of each queued submission, as if one worker took them all, Runs first."""
+    """The `number` and `position` of users' queued submissions, as if one worker took all, Runs first."""
     row = aliased(SubmissionRow)
     waiting = _queued(
         row,
@@ -76,9 +80,9 @@ def positions() -> Subquery:
         (row.mode == Mode.SUBMIT).label("is_submit"),
         func.row_number().over(partition_by=(row.user_id, row.mode), order_by=row.number).label("round"),
         _waiting_since(row).label("since"),
-    ).subquery()
+    )
 
-    number, *order = waiting.c
+    number, *order = waiting.where(row.user_id.is_not(None)).subquery().c
     return select(number, func.row_number().over(order_by=(*order, number)).label("position")).subquery()
 
 

@@ -7,12 +7,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pydantic import JsonValue
-from sqlalchemy import select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from grader.languages import Language
 from grader.results import CaseResult, Mode, Result
 from store import scheduling
+from store.access import readable_by
 from store.clock import shared_now
 from store.models import ProgressRow, Status, SubmissionRow, UserRow
 from store.users import User
@@ -95,6 +96,31 @@ def add(
     return _submission(session, row, author, cases=())
 
 
+def add_in_background(
+    session: Session,
+    *,
+    problem: str,
+    problem_version: str,
+    language: Language,
+    source: str,
+    seed: str | None = None,
+    wanted_gpu: str | None = None,
+) -> int:
+    """Queue a Submit that has no author, and so appears in no list. Returns its number."""
+    row = insert(SubmissionRow).values(
+        id=secrets.token_hex(12),
+        problem=problem,
+        problem_version=problem_version,
+        language=language,
+        mode=Mode.SUBMIT,
+        source=source,
+        seed=seed or secrets.token_hex(16),
+        created_at=shared_now(session),
+        wanted_gpu=wanted_gpu,
+    )
+    return session.scalars(row.returning(SubmissionRow.number)).one()
+
+
 def find(session: Session, submission_id: str, reader: User) -> Submission | None:
     """None if there is no such submission, and also if the reader may not see it."""
     if not _ID.fullmatch(submission_id):
@@ -107,10 +133,7 @@ def find(session: Session, submission_id: str, reader: User) -> Submission | Non
         .outerjoin_from(SubmissionRow, ProgressRow)
         .order_by(ProgressRow.revision)
     )
-    if not reader.is_staff:
-        query = query.where(SubmissionRow.user_id == reader.id)
-
-    rows = session.execute(query.where(SubmissionRow.id == submission_id)).all()
+    rows = session.execute(query.where(SubmissionRow.id == submission_id, readable_by(reader))).all()
     if not rows:
         return None
 
@@ -146,7 +169,7 @@ def unfinished_stamps(session: Session) -> dict[str, Stamp]:
     query = (
         select(SubmissionRow.id, SubmissionRow.revision, line.c.position)
         .outerjoin(line, line.c.number == SubmissionRow.number)
-        .where(SubmissionRow.status.in_([Status.QUEUED, Status.RUNNING]))
+        .where(SubmissionRow.status.in_([Status.QUEUED, Status.RUNNING]), SubmissionRow.user_id.is_not(None))
     )
     return {
         id_: Stamp(revision, position)

@@ -24,7 +24,7 @@ class User:
 
     @property
     def is_staff(self) -> bool:
-        """Instructors and admins can read every submission."""
+        """`store.access` says which submissions of others they can read."""
         return self.role != Role.LEARNER
 
 

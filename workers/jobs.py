@@ -11,7 +11,8 @@ from grader.errors import GraderError
 from grader.judge import Grader
 from grader.problems import Catalog, Problem, UnknownProblemError
 from grader.results import CaseResult, Result, Verdict
-from store import queue
+from grader.source import SourceError, clean_source, decode_text
+from store import model_times, queue
 from store.database import Database
 from store.queue import Job
 
@@ -40,6 +41,7 @@ def grade(job: Job, grader: Grader, catalog: Catalog, database: Database) -> Non
 
         if _store(job, result, database):
             log.info("graded", verdict=result.verdict.value, seconds=round(result.seconds, 2))
+            _have_the_model_timed(job, result, catalog, database)
         else:
             log.warning("dropped a result, since the lease is no longer held")
 
@@ -90,6 +92,18 @@ def _store(job: Job, result: Result, database: Database) -> bool:
                 raise
             log.warning("could not store the result yet", error=str(error))
             time.sleep(1)
+
+
+def _have_the_model_timed(job: Job, result: Result, catalog: Catalog, database: Database) -> None:
+    """Credit for speed needs its time, and this version of the problem may be gone when that is asked."""
+    if result.timing is None:
+        return
+
+    with suppress(LookupError, OSError, SourceError):
+        source = clean_source(decode_text(_problem_of(job, catalog).model_path(job.language).read_bytes()))
+        setting = model_times.Setting(job.problem, job.problem_version, job.language, result.timing.gpu)
+        with database.transaction() as session:
+            model_times.request(session, setting, source)
 
 
 def _problem_of(job: Job, catalog: Catalog) -> Problem:

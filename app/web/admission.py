@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app import wording
 from app.web.schemas import NewSubmission
+from app.web.shelf import Shelf
 from app.web.site import Site
 from grader.languages import Language
 from grader.problems import Problem
@@ -26,14 +27,16 @@ _QUEUE_FULL_WAIT = timedelta(seconds=5)
 log = structlog.get_logger()
 
 
-def admit(site: Site, author: User, new: NewSubmission, idempotency_key: str | None) -> Submission:
+def admit(
+    site: Site, shelf: Shelf, author: User, new: NewSubmission, idempotency_key: str | None
+) -> Submission:
     """A repeated request gets its first submission, whatever has changed since."""
     retry = Retry(idempotency_key, _fingerprint(new)) if idempotency_key else None
     with site.database.transaction() as session:
         if earlier := _earlier(session, author, retry):
             return earlier
 
-    problem = site.problem(new.problem)
+    problem = shelf.get(new.problem)
     language = _language(problem, new)
     source = _source(new)
     if new.inputs is not None and new.mode != Mode.RUN:

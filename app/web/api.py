@@ -19,11 +19,13 @@ from app.web.schemas import (
     SubmissionState,
     refusals,
 )
+from app.web.shelf import OwnShelf
 from app.web.site import ThisSite
 from grader.results import Mode
-from store import history, leaderboard, queue
+from store import history, leaderboard, queue, revisions
 from store.abilities import languages_of
 from store.models import Status
+from store.revisions import EarlierResult
 from store.submissions import Submission
 
 MAX_WAIT_SECONDS = 60
@@ -39,26 +41,28 @@ OwnSubmission = Annotated[Submission, Depends(_own_submission)]
 
 
 @router.get("/api/v1/problems")
-def list_problems(site: ThisSite) -> list[ProblemSummary]:
+def list_problems(site: ThisSite, shelf: OwnShelf) -> list[ProblemSummary]:
     """In the order of the learning path."""
     live_languages = languages_of(site.workers())
-    return [ProblemSummary.of(problem, live_languages) for problem in site.catalog.problems()]
+    return [ProblemSummary.of(problem, live_languages) for problem in shelf.problems]
 
 
 @router.get("/api/v1/problems/{slug}", responses=refusals(404, 422))
-def get_problem(site: ThisSite, slug: str) -> ProblemDetail:
-    return ProblemDetail.of(site.problem(slug), languages_of(site.workers()))
+def get_problem(site: ThisSite, shelf: OwnShelf, slug: str) -> ProblemDetail:
+    detail = ProblemDetail.of(shelf.get(slug), languages_of(site.workers()))
+    return detail.model_copy(update={"related": tuple(filter(shelf.titles.__contains__, detail.related))})
 
 
 @router.get("/api/v1/problems/{slug}/leaderboard", responses=refusals(404, 422))
 def get_leaderboard(
     site: ThisSite,
+    shelf: OwnShelf,
     slug: str,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
 ) -> Leaderboard:
     """Each user's best time on the problem's current version."""
-    problem = site.problem(slug)
+    problem = shelf.get(slug)
     with site.database.transaction() as session:
         boards = leaderboard.boards(session, problem.slug, problem.version, limit, offset)
     return Leaderboard(problem=problem.slug, version=problem.version, boards=boards)
@@ -69,6 +73,7 @@ def get_leaderboard(
 )
 def submit(
     site: ThisSite,
+    shelf: OwnShelf,
     caller: Caller,
     new: NewSubmission,
     response: Response,
@@ -78,7 +83,7 @@ def submit(
 
     A request that is sent again with the same `Idempotency-Key` gets the same submission.
     """
-    submission = admit(site, caller, new, idempotency_key)
+    submission = admit(site, shelf, caller, new, idempotency_key)
     response.headers["Location"] = f"/api/v1/submissions/{submission.id}"
     return SubmissionState.of(submission)
 
@@ -86,6 +91,7 @@ def submit(
 @router.get("/api/v1/submissions", responses=refusals(401, 404, 422))
 def list_submissions(
     site: ThisSite,
+    shelf: OwnShelf,
     caller: Caller,
     problem: str | None = None,
     mode: Mode | None = None,
@@ -93,7 +99,7 @@ def list_submissions(
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> SubmissionList:
     """Your own, without their sources and results."""
-    slug = site.problem(problem).slug if problem else None
+    slug = shelf.get(problem).slug if problem else None
     last_seen = site.submission(before, caller).id if before else None
     with site.database.transaction() as session:
         found = history.recent(session, caller, limit + 1, problem=slug, mode=mode, before=last_seen)
@@ -115,6 +121,13 @@ async def get_submission(
             break
         submission = changed
     return SubmissionState.of(submission)
+
+
+@router.get("/api/v1/submissions/{submission_id}/earlier-results", responses=refusals(401, 404, 422))
+def list_earlier_results(site: ThisSite, submission: OwnSubmission) -> list[EarlierResult]:
+    """Those that regrades have replaced, the latest first."""
+    with site.database.transaction() as session:
+        return revisions.earlier_results(session, submission)
 
 
 @router.post("/api/v1/submissions/{submission_id}/cancel", responses=refusals(401, 403, 404, 409, 422))

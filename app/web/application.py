@@ -9,6 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from app.accounts import Accounts
 from app.limits import Limits
 from app.web import api, metrics, probes
+from app.web.courses import api as course_api
 from app.web.errors import add_error_handlers
 from app.web.identity import refuse_forgery
 from app.web.middleware import BodyLimit, SecurityHeaders
@@ -22,7 +23,7 @@ from workers.broker import Broker
 PAGES = tuple(
     pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin, queue)
 )
-APIS = (probes.router, api.router)
+APIS = (probes.router, api.router, course_api.router)
 
 
 def create_app(

@@ -15,6 +15,7 @@ from sqlalchemy.exc import OperationalError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
+from app.courses.errors import CourseError
 from app.web.identity import is_api
 from app.web.rendering import render
 from grader.problems.custom_inputs import InputError
@@ -28,6 +29,7 @@ log = structlog.get_logger()
 def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(RequestValidationError)(_malformed)
+    app.exception_handler(CourseError)(_not_possible)
     app.exception_handler(InputError)(_bad_input)
     app.exception_handler(TooManyError)(_too_many_attempts)
     app.exception_handler(OperationalError)(_database_down)
@@ -43,6 +45,10 @@ def _refused(request: Request, error: HTTPException) -> Response:
 
 def _malformed(request: Request, error: RequestValidationError) -> Response:
     return _respond(request, 422, " ".join(map(_describe, error.errors()[:_MAX_FAULTS])))
+
+
+def _not_possible(request: Request, error: CourseError) -> Response:
+    return _respond(request, 422, str(error))
 
 
 def _bad_input(_request: Request, error: InputError) -> Response:

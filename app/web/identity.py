@@ -12,9 +12,10 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
 
 from app.accounts import SIGN_IN_LIFETIME
-from app.web.site import ThisSite, site_of
+from app.web.site import site_of
 from store.models import Role
 from store.users import User
 
@@ -77,26 +78,37 @@ def visitor(request: Request) -> User | None:
     return site_of(request).accounts.signed_in_user(secret) if secret else None
 
 
-def caller(request: Request, site: ThisSite, token: BearerToken) -> User:
+def anyone(request: Request) -> User | None:
+    """The user of the API token, or else of the cookie, if there is one."""
     # A request with a token has skipped the CSRF check, so its cookie must not count.
-    if _sends_token(request):
-        user = site.accounts.api_token_user(token.credentials) if token else None
-        refusal = "This API token is not valid."
-    else:
-        user = visitor(request)
-        refusal = "Sign in, or send an API token as 'Authorization: Bearer TOKEN'."
+    if not _sends_token(request):
+        return visitor(request)
 
-    if user is None:
-        raise HTTPException(401, refusal, headers={"WWW-Authenticate": "Bearer"})
-    return user
+    scheme, token = get_authorization_scheme_param(request.headers["authorization"])
+    return site_of(request).accounts.api_token_user(token) if scheme.lower() == "bearer" else None
+
+
+Anyone = Annotated[User | None, Depends(anyone)]
+
+
+async def _caller(request: Request, user: Anyone, _for_the_schema: BearerToken) -> User:
+    return required(request, user)
+
+
+def required(request: Request, user: User | None) -> User:
+    if user is not None:
+        return user
+
+    advice = "Sign in, or send an API token as 'Authorization: Bearer TOKEN'."
+    refusal = "This API token is not valid." if _sends_token(request) else advice
+    raise HTTPException(401, refusal, headers={"WWW-Authenticate": "Bearer"})
 
 
 def _sends_token(request: Request) -> bool:
     return is_api(request) and request.headers.get("authorization", "").lower().startswith("bearer")
 
 
-Caller = Annotated[User, Depends(caller)]
-Visitor = Annotated[User | None, Depends(visitor)]
+Caller = Annotated[User, Depends(_caller)]
 
 
 def admin(user: Caller) -> User:

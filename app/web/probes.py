@@ -18,7 +18,7 @@ def _require_scraper(request: Request, site: ThisSite, token: identity.BearerTok
     """The metrics token needs no database, so an outage can be seen with it."""
     expected = site.metrics_token
     if not (token and expected and hmac.compare_digest(token.credentials.encode(), expected.encode())):
-        identity.admin(identity.caller(request, site, token))
+        identity.admin(identity.required(request, identity.anyone(request)))
 
 
 @router.get("/healthz", responses=refusals(503))

@@ -10,7 +10,7 @@ from app.accounts import Accounts
 from app.limits import Limits
 from app.web.watcher import Watcher
 from grader.languages import Language
-from grader.problems import Catalog, Problem, UnknownProblemError
+from grader.problems import Catalog
 from grader.results import Device
 from store import heartbeats, options, submissions
 from store.abilities import Abilities, languages_of
@@ -25,18 +25,14 @@ class Site:
     database: Database
     broker: Broker
     catalog: Catalog
+    """Has the unlisted problems too. What a user may see is in `app.web.shelf`."""
+
     accounts: Accounts
     watcher: Watcher
     limits: Limits
     metrics_token: str | None = field(default=None, repr=False)
     hashing_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
     """Enough to keep both of argon2's slots busy, and few of the 40 threads."""
-
-    def problem(self, slug: str) -> Problem:
-        try:
-            return self.catalog.get(slug)
-        except UnknownProblemError as error:
-            raise HTTPException(404, str(error)) from None
 
     def submission(self, submission_id: str, reader: User) -> Submission:
         """Someone else's submission is answered like one that does not exist."""
@@ -50,9 +46,6 @@ class Site:
     def is_registration_open(self) -> bool:
         with self.database.transaction() as session:
             return options.is_registration_open(session)
-
-    def titles(self) -> dict[str, str]:
-        return {problem.slug: problem.spec.title for problem in self.catalog.problems()}
 
     def workers(self) -> tuple[Abilities, ...]:
         with self.database.transaction() as session:

@@ -100,6 +100,7 @@ class Spec(Frozen):
     related: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     show_solution: bool = True
+    unlisted: bool = False
     arguments: tuple[Argument, ...] = Field(min_length=1)
     tolerance: dict[DType, Tolerance] = Field(default_factory=dict)
     """By the dtype of the output."""

@@ -44,7 +44,7 @@ def test_an_upgrade_from_the_first_schema_keeps_submissions_and_their_times(tmp_
         database.migrate()
 
         with database.transaction() as session:
-            (attempt,) = history.recent(session, None, 10)
+            (attempt,) = history.recent(session, users.find(session, "learner-1"), 10)
             (board,) = leaderboard.boards(session, "scan", "v1")
 
     assert (attempt.author, attempt.gpu, attempt.median_us) == ("learner-1", "H200", 14)

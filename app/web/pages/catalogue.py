@@ -5,8 +5,9 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from app.web.identity import Visitor
+from app.web.identity import Anyone
 from app.web.rendering import render
+from app.web.shelf import OwnShelf
 from app.web.site import ThisSite
 from grader.problems import Problem
 from grader.problems.spec import Spec
@@ -48,14 +49,14 @@ class Filters:
 
 @router.get("/")
 def catalogue_page(
-    request: Request, site: ThisSite, visitor: Visitor, filters: Annotated[Filters, Depends()]
+    request: Request, site: ThisSite, shelf: OwnShelf, visitor: Anyone, filters: Annotated[Filters, Depends()]
 ) -> Response:
     with site.database.transaction() as session:
         progress = history.progress(session, visitor) if visitor else {}
 
     steps = [
         Step(number, problem, progress.get(problem.slug, Progress.UNTRIED))
-        for number, problem in enumerate(site.catalog.problems(), 1)
+        for number, problem in enumerate(shelf.problems, 1)
     ]
     return render(
         request,
@@ -66,5 +67,5 @@ def catalogue_page(
         filters=filters,
         tags=sorted({tag for step in steps for tag in step.problem.spec.tags}),
         difficulties=_DIFFICULTIES,
-        broken=site.catalog.broken if visitor and visitor.is_staff else (),
+        broken=shelf.broken if visitor and visitor.is_staff else (),
     )

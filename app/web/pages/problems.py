@@ -3,10 +3,12 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
+from app.courses import listing
 from app.web import problem_files
 from app.web.comparison import compare
-from app.web.identity import Visitor
+from app.web.identity import Anyone
 from app.web.rendering import render, render_fragment
+from app.web.shelf import OwnShelf
 from app.web.site import Site, ThisSite
 from grader.problems import Problem
 from store import history, leaderboard
@@ -22,13 +24,13 @@ router = APIRouter()
 
 
 @router.get("/problems/{slug}")
-def problem_page(request: Request, site: ThisSite, visitor: Visitor, slug: str) -> Response:
-    problem = site.problem(slug)
+def problem_page(request: Request, site: ThisSite, shelf: OwnShelf, visitor: Anyone, slug: str) -> Response:
+    problem = shelf.get(slug)
     with site.database.transaction() as session:
         progress = history.progress(session, visitor) if visitor else {}
         unfinished = history.last_unfinished(session, visitor, slug) if visitor else None
 
-    learning_path = site.catalog.problems()
+    learning_path = shelf.problems
     return render(
         request,
         "problem/page.html",
@@ -44,16 +46,16 @@ def problem_page(request: Request, site: ThisSite, visitor: Visitor, slug: str) 
 
 
 @router.get("/problems/{slug}/tabs/submissions")
-def submissions_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
-    problem = site.problem(slug)
+def submissions_tab(site: ThisSite, shelf: OwnShelf, visitor: Anyone, slug: str) -> Response:
+    problem = shelf.get(slug)
     with site.database.transaction() as session:
         attempts = history.recent(session, visitor, _LISTED, problem=slug) if visitor else []
     return render_fragment("problem/submissions.html", problem=problem, user=visitor, attempts=attempts)
 
 
 @router.get("/problems/{slug}/tabs/performance")
-def performance_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
-    problem = site.problem(slug)
+def performance_tab(site: ThisSite, shelf: OwnShelf, visitor: Anyone, slug: str) -> Response:
+    problem = shelf.get(slug)
     with site.database.transaction() as session:
         accepted = history.last_accepted(session, visitor, problem.slug) if visitor else None
 
@@ -67,8 +69,8 @@ def performance_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
 
 
 @router.get("/problems/{slug}/tabs/leaderboard")
-def leaderboard_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
-    problem = site.problem(slug)
+def leaderboard_tab(site: ThisSite, shelf: OwnShelf, visitor: Anyone, slug: str) -> Response:
+    problem = shelf.get(slug)
     with site.database.transaction() as session:
         boards = leaderboard.boards(
             session, problem.slug, problem.version, _LISTED, also=visitor.name if visitor else None
@@ -77,19 +79,23 @@ def leaderboard_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
 
 
 @router.get("/problems/{slug}/tabs/solution")
-def solution_tab(site: ThisSite, visitor: Visitor, slug: str) -> Response:
-    problem = site.problem(slug)
+def solution_tab(site: ThisSite, shelf: OwnShelf, visitor: Anyone, slug: str) -> Response:
+    problem = shelf.get(slug)
     solutions = problem_files.model_solutions(problem)
+    with site.database.transaction() as session:
+        closed_until = listing.solution_closed_until(session, visitor, slug) if visitor else None
+
     return render_fragment(
         "problem/solution.html",
+        closed_until=closed_until,
         is_offered=bool(solutions),
-        solutions=solutions if _has_solved(site, visitor, problem) else {},
+        solutions=solutions if not closed_until and _has_solved(site, visitor, problem) else {},
     )
 
 
 @router.get("/problems/{slug}/{name}")
-def figure_file(site: ThisSite, slug: str, name: str) -> Response:
-    path = problem_files.figure_file(site.problem(slug), name)
+def figure_file(shelf: OwnShelf, slug: str, name: str) -> Response:
+    path = problem_files.figure_file(shelf.get(slug), name)
     if path is None:
         raise HTTPException(404, "This problem has no such file.")
 

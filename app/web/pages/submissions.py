@@ -8,6 +8,7 @@ from fastapi.responses import PlainTextResponse
 from app.web.comparison import compare
 from app.web.identity import Caller
 from app.web.rendering import render, render_fragment
+from app.web.shelf import OwnShelf
 from app.web.site import ThisSite
 from store import history, submissions
 
@@ -20,6 +21,7 @@ router = APIRouter()
 def submission_list(
     request: Request,
     site: ThisSite,
+    shelf: OwnShelf,
     caller: Caller,
     everyone: bool = False,
     problem: str = "",
@@ -28,11 +30,12 @@ def submission_list(
     if everyone and not caller.is_staff:
         raise HTTPException(403, "Only instructors and admins can see everyone's submissions.")
 
-    slug = site.problem(problem).slug if problem else None
+    slug = shelf.get(problem).slug if problem else None
     last_seen = site.submission(before, caller).id if before else None
-    author = None if everyone else caller
     with site.database.transaction() as session:
-        attempts = history.recent(session, author, _PAGE_LENGTH + 1, problem=slug, before=last_seen)
+        attempts = history.recent(
+            session, caller, _PAGE_LENGTH + 1, everyone=everyone, problem=slug, before=last_seen
+        )
 
     return render(
         request,
@@ -42,12 +45,14 @@ def submission_list(
         everyone=everyone,
         problem=problem,
         before=before,
-        titles=site.titles(),
+        titles=shelf.titles,
     )
 
 
 @router.get("/submissions/{submission_id}")
-def submission_page(request: Request, site: ThisSite, caller: Caller, submission_id: str) -> Response:
+def submission_page(
+    request: Request, site: ThisSite, shelf: OwnShelf, caller: Caller, submission_id: str
+) -> Response:
     submission = site.submission(submission_id, caller)
     with site.database.transaction() as session:
         source = submissions.source(session, submission)
@@ -57,7 +62,7 @@ def submission_page(request: Request, site: ThisSite, caller: Caller, submission
         request,
         "submission.html",
         submission=submission,
-        title=site.titles().get(submission.problem, submission.problem),
+        title=shelf.titles.get(submission.problem, submission.problem),
         source=source,
         inputs=inputs,
         comparison=compare(site, submission),

@@ -1,0 +1,136 @@
+"""Assignments: their problems, their times and how they are scored."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import datetime
+
+from pydantic import Field
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from app.courses.courses import Course
+from app.courses.errors import CourseError
+from app.courses.fields import Percent, Title
+from app.courses.members import Member
+from app.courses.times import instant
+from grader.frozen import Frozen
+from store.clock import shared_now
+from store.course_tables import AssignmentRow, CourseRole, ExtensionRow, TaskRow
+from store.upsert import upsert
+
+_LOCAL = "With no offset, it is read in the course's time zone."
+
+
+class Task(Frozen):
+    problem: str = Field(max_length=200)
+    points: float = Field(ge=0, le=10_000, allow_inf_nan=False)
+    unlisted: bool = Field(False, description="Hide the problem until the assignment opens.")
+
+
+class AssignmentDraft(Frozen):
+    title: Title
+    opens_at: datetime = Field(description=f"Earlier submissions do not count. {_LOCAL}")
+    due_at: datetime = Field(description=f"The last moment that is on time. {_LOCAL}")
+    tasks: tuple[Task, ...] = Field(min_length=1, max_length=100)
+    late_percent: Percent = Field(100, description="Of the score, lost for each day that has begun.")
+    speed_percent: Percent = Field(0, description="Of the points, which are for speed.")
+    speed_ratio: float = Field(
+        1.25, ge=0.01, le=1000, allow_inf_nan=False, description="Times the model's time earns all of those."
+    )
+    interpreter_counts: bool = Field(False, description="Whether a verdict reached with no GPU earns credit.")
+
+
+class Assignment(AssignmentDraft):
+    id: int
+
+    @property
+    def points(self) -> float:
+        return sum(task.points for task in self.tasks)
+
+    @property
+    def problems(self) -> list[str]:
+        return [task.problem for task in self.tasks]
+
+
+def save(
+    session: Session,
+    course: Course,
+    draft: AssignmentDraft,
+    offered: Collection[str],
+    old: Assignment | None = None,
+) -> Assignment:
+    """Make an assignment, or replace `old`. `offered` are the problems that the caller can see."""
+    _check_tasks(draft, {*offered, *(old.problems if old else ())})
+    times = {name: instant(getattr(draft, name), course.time_zone) for name in ("opens_at", "due_at")}
+    if times["due_at"] <= times["opens_at"]:
+        raise CourseError("The deadline must come after the opening.")
+
+    fields = draft.model_dump(exclude={"tasks", "id"}) | times
+    row = session.merge(AssignmentRow(id=old.id if old else None, course_id=course.id, **fields))
+    session.flush()
+
+    session.execute(delete(TaskRow).filter_by(assignment_id=row.id))
+    for place, task in enumerate(draft.tasks):
+        session.add(TaskRow(assignment_id=row.id, place=place, **task.model_dump()))
+    return Assignment(id=row.id, tasks=draft.tasks, **fields)
+
+
+def remove(session: Session, assignment: Assignment) -> None:
+    """The submissions stay."""
+    session.execute(delete(AssignmentRow).filter_by(id=assignment.id))
+
+
+def of_course(session: Session, course: Course) -> list[Assignment]:
+    """By deadline. A learner learns nothing of one that has not opened."""
+    query = select(AssignmentRow, TaskRow).join(TaskRow).where(AssignmentRow.course_id == course.id)
+    if not course.teaching:
+        query = query.where(AssignmentRow.opens_at <= shared_now(session))
+
+    tasks: dict[AssignmentRow, list[Task]] = {}
+    for row, task in session.execute(query.order_by(AssignmentRow.due_at, AssignmentRow.id, TaskRow.place)):
+        tasks.setdefault(row, []).append(
+            Task(problem=task.problem, points=task.points, unlisted=task.unlisted)
+        )
+
+    columns = Assignment.model_fields.keys() - {"tasks"}
+    return [
+        Assignment(tasks=tuple(tasks[row]), **{name: getattr(row, name) for name in columns}) for row in tasks
+    ]
+
+
+def find(session: Session, course: Course, assignment_id: int) -> Assignment | None:
+    return next((each for each in of_course(session, course) if each.id == assignment_id), None)
+
+
+def extend(
+    session: Session, course: Course, assignment: Assignment, learner: Member, due_at: datetime
+) -> None:
+    if learner.role is not CourseRole.LEARNER:
+        raise CourseError("Only a learner can have an extension.")
+    if (due_at := instant(due_at, course.time_zone)) <= assignment.due_at:
+        raise CourseError("An extension must end after the assignment's deadline.")
+
+    upsert(
+        session,
+        ExtensionRow,
+        {"assignment_id": assignment.id, "user_id": learner.user_id},
+        {"due_at": due_at},
+    )
+
+
+def end_extension(session: Session, assignment: Assignment, learner: Member) -> None:
+    session.execute(delete(ExtensionRow).filter_by(assignment_id=assignment.id, user_id=learner.user_id))
+
+
+def extensions(session: Session, assignment: Assignment) -> dict[int, datetime]:
+    """By user id. One that the assignment's deadline has overtaken is left out."""
+    rows = session.scalars(select(ExtensionRow).filter_by(assignment_id=assignment.id))
+    return {row.user_id: row.due_at for row in rows if row.due_at > assignment.due_at}
+
+
+def _check_tasks(draft: AssignmentDraft, offered: Collection[str]) -> None:
+    for problem, count in Counter(task.problem for task in draft.tasks).items():
+        if problem not in offered:
+            raise CourseError(f"There is no problem {problem!r}.")
+        if count > 1:
+            raise CourseError(f"{problem} is in the assignment twice.")

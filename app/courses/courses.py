@@ -1,0 +1,101 @@
+"""Courses, as their members see them."""
+
+import re
+import secrets
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+from sqlalchemy import Select, select, update
+from sqlalchemy.orm import Session
+
+from app.courses import members
+from app.courses.errors import CourseError
+from app.courses.fields import Title
+from app.courses.times import zone_names
+from grader.frozen import Frozen
+from store.course_tables import CourseRole, CourseRow, MemberRow
+from store.models import Role
+from store.users import User
+
+# No two of these look alike. Ten of them are 49 bits, which nobody guesses.
+_CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+_CODE_LENGTH = 10
+
+
+def _known_zone(name: str) -> str:
+    if name not in zone_names():
+        raise ValueError("it must be a time zone's name, such as Europe/Berlin")
+    return name
+
+
+class CourseDraft(Frozen):
+    name: Title
+    time_zone: Annotated[str, AfterValidator(_known_zone)]
+
+
+class Course(Frozen):
+    id: int
+    name: str
+    time_zone: str
+    teaching: bool = Field(description="Whether the caller is one of its instructors, or an admin.")
+    join_code: str | None = Field(description="Only for instructors. Null if joining by a code is off.")
+
+
+def create(session: Session, instructor: User, draft: CourseDraft) -> Course:
+    row = CourseRow(name=draft.name, time_zone=draft.time_zone, join_code=_new_code())
+    session.add(row)
+    session.flush()
+
+    members.enrol(session, row.id, instructor, CourseRole.INSTRUCTOR)
+    return _course(row, CourseRole.INSTRUCTOR, instructor)
+
+
+def change(session: Session, course: Course, draft: CourseDraft) -> None:
+    """A new time zone moves no deadline. It changes only how they are shown and read."""
+    session.execute(update(CourseRow).where(CourseRow.id == course.id).values(**draft.model_dump()))
+
+
+def set_joining(session: Session, course: Course, is_open: bool) -> str | None:
+    """Returns the new code, if there is one. Either way, the old code stops working."""
+    code = _new_code() if is_open else None
+    session.execute(update(CourseRow).where(CourseRow.id == course.id).values(join_code=code))
+    return code
+
+
+def join(session: Session, user: User, code: str) -> Course:
+    """Case, spaces and hyphens in the code do not matter."""
+    code = re.sub("[^0-9A-Z]", "", code.upper())
+    course_id = session.scalar(select(CourseRow.id).where(CourseRow.join_code == code))
+    if course_id is None:
+        raise CourseError("No course has this code. Ask your instructor for the current one.")
+
+    members.enrol(session, course_id, user, CourseRole.LEARNER)
+    course = find(session, course_id, user)
+    assert course is not None
+    return course
+
+
+def of_user(session: Session, user: User) -> list[Course]:
+    """The newest first. An admin has all."""
+    return [_course(*found, user) for found in session.execute(_seen_by(user).order_by(-CourseRow.id))]
+
+
+def find(session: Session, course_id: int, user: User) -> Course | None:
+    """None if there is no such course, and also if the user has no part in it."""
+    found = session.execute(_seen_by(user).where(CourseRow.id == course_id)).one_or_none()
+    return _course(*found, user) if found else None
+
+
+def _seen_by(user: User) -> Select[CourseRow, CourseRole]:
+    is_member = (MemberRow.course_id == CourseRow.id) & (MemberRow.user_id == user.id)
+    return select(CourseRow, MemberRow.role).join(MemberRow, is_member, isouter=user.role is Role.ADMIN)
+
+
+def _course(row: CourseRow, role: CourseRole | None, user: User) -> Course:
+    teaching = user.role is Role.ADMIN or (role is CourseRole.INSTRUCTOR and user.is_staff)
+    code = row.join_code if teaching else None
+    return Course(id=row.id, name=row.name, time_zone=row.time_zone, teaching=teaching, join_code=code)
+
+
+def _new_code() -> str:
+    return "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))

@@ -1,0 +1,2 @@
+class CourseError(Exception):
+    """Its message is for the person who asked."""

@@ -1,0 +1,17 @@
+"""The kinds of value that an instructor enters."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+
+def _one_line(text: str) -> str:
+    if any(character < " " or "\x7f" <= character <= "\x9f" for character in text):
+        raise ValueError("it must be one line of text")
+    return text
+
+
+Title = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120), AfterValidator(_one_line)
+]
+Percent = Annotated[float, Field(ge=0, le=100, allow_inf_nan=False)]

@@ -1,0 +1,247 @@
+"""The REST API of courses."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, Request, Response
+
+from app.courses import (
+    assignments,
+    courses,
+    gradebook,
+    insights,
+    invitations,
+    members,
+    regrades,
+    roster,
+    spreadsheets,
+)
+from app.courses.assignments import Assignment, AssignmentDraft
+from app.courses.courses import Course, CourseDraft
+from app.courses.gradebook import Sheet
+from app.courses.insights import Insight
+from app.courses.invitations import Invitation
+from app.courses.members import Member
+from app.courses.regrade_changes import Changes, changes
+from app.courses.regrades import Regrade
+from app.courses.roster import Plan
+from app.courses.roster_file import read_roster
+from app.courses.scoring import Score
+from app.web.courses.access import ItsAssignment, ItsMember, ItsRegrade, OwnCourse, Staff, TaughtCourse
+from app.web.courses.downloads import csv_file
+from app.web.identity import Caller
+from app.web.schemas import refusals
+from app.web.shelf import OwnShelf
+from app.web.site import ThisSite
+
+_COURSE = "/api/v1/courses/{course_id}"
+_ASSIGNMENT = _COURSE + "/assignments/{assignment_id}"
+_REGRADE = _ASSIGNMENT + "/regrades/{regrade_id}"
+
+_FILE: dict[str, Any] = {"text/csv": {"schema": {"type": "string", "format": "binary"}}}
+
+Text = Annotated[str, Body(embed=True, max_length=200)]
+
+router = APIRouter(tags=["courses"], responses=refusals(400, 401, 403, 404, 413, 422))
+
+
+@router.get("/api/v1/courses")
+def list_courses(site: ThisSite, caller: Caller) -> list[Course]:
+    with site.database.transaction() as session:
+        return courses.of_user(session, caller)
+
+
+@router.post("/api/v1/courses", status_code=201)
+def create_course(site: ThisSite, instructor: Staff, draft: CourseDraft) -> Course:
+    with site.database.transaction() as session:
+        return courses.create(session, instructor, draft)
+
+
+@router.post("/api/v1/memberships")
+def join_course(site: ThisSite, caller: Caller, code: Text) -> Course:
+    with site.database.transaction() as session:
+        return courses.join(session, caller, code)
+
+
+@router.get(_COURSE)
+def get_course(course: OwnCourse) -> Course:
+    return course
+
+
+@router.put(_COURSE)
+def change_course(site: ThisSite, course: TaughtCourse, draft: CourseDraft) -> Course:
+    with site.database.transaction() as session:
+        courses.change(session, course, draft)
+    return course.model_copy(update=draft.model_dump())
+
+
+@router.post(_COURSE + "/join-code")
+def new_join_code(site: ThisSite, course: TaughtCourse) -> Course:
+    """The old code stops working."""
+    with site.database.transaction() as session:
+        return course.model_copy(update={"join_code": courses.set_joining(session, course, is_open=True)})
+
+
+@router.delete(_COURSE + "/join-code", status_code=204)
+def end_joining(site: ThisSite, course: TaughtCourse) -> None:
+    with site.database.transaction() as session:
+        courses.set_joining(session, course, is_open=False)
+
+
+@router.get(_COURSE + "/members")
+def list_members(site: ThisSite, course: TaughtCourse) -> list[Member]:
+    with site.database.transaction() as session:
+        return members.of_course(session, course.id)
+
+
+@router.post(_COURSE + "/instructors", status_code=204)
+def add_instructor(site: ThisSite, course: TaughtCourse, account: Text) -> None:
+    user = site.accounts.find(account)
+    with site.database.transaction() as session:
+        members.add_instructor(session, course.id, user)
+
+
+@router.delete(_COURSE + "/members/{user_id}", status_code=204)
+def remove_member(site: ThisSite, caller: Caller, course: TaughtCourse, member: ItsMember) -> None:
+    with site.database.transaction() as session:
+        members.remove(session, course.id, member, caller)
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+@router.post(_COURSE + "/roster", openapi_extra={"requestBody": {"content": _FILE, "required": True}})
+def import_roster(
+    site: ThisSite, course: TaughtCourse, file: Annotated[bytes, Depends(_body)], confirm: bool = False
+) -> Plan:
+    """The body is the file. Without `confirm` this is a preview, and changes nothing."""
+    people = read_roster(file)
+    with site.database.transaction() as session:
+        return (roster.carry_out if confirm else roster.preview)(session, course.id, people)
+
+
+@router.post(_COURSE + "/invitations")
+def new_invitations(site: ThisSite, course: TaughtCourse) -> list[Invitation]:
+    """New links for all who have not used theirs. The old ones stop working."""
+    with site.database.transaction() as session:
+        return invitations.reissue(session, course.id)
+
+
+@router.get(_COURSE + "/grades.csv", response_class=Response, responses={200: {"content": _FILE}})
+def export_grades(site: ThisSite, course: TaughtCourse) -> Response:
+    with site.database.transaction() as session:
+        content = spreadsheets.grades(session, course, assignments.of_course(session, course))
+    return csv_file(content, course.name, "grades")
+
+
+@router.get(_COURSE + "/assignments")
+def list_assignments(site: ThisSite, course: OwnCourse) -> list[Assignment]:
+    """A learner gets those that have opened."""
+    with site.database.transaction() as session:
+        return assignments.of_course(session, course)
+
+
+@router.post(_COURSE + "/assignments", status_code=201)
+def create_assignment(
+    site: ThisSite, shelf: OwnShelf, course: TaughtCourse, draft: AssignmentDraft
+) -> Assignment:
+    with site.database.transaction() as session:
+        return assignments.save(session, course, draft, shelf.titles)
+
+
+@router.get(_ASSIGNMENT)
+def get_assignment(assignment: ItsAssignment) -> Assignment:
+    return assignment
+
+
+@router.put(_ASSIGNMENT)
+def change_assignment(
+    site: ThisSite, shelf: OwnShelf, course: TaughtCourse, assignment: ItsAssignment, draft: AssignmentDraft
+) -> Assignment:
+    with site.database.transaction() as session:
+        return assignments.save(session, course, draft, shelf.titles, assignment)
+
+
+@router.delete(_ASSIGNMENT, status_code=204)
+def remove_assignment(site: ThisSite, _course: TaughtCourse, assignment: ItsAssignment) -> None:
+    with site.database.transaction() as session:
+        assignments.remove(session, assignment)
+
+
+@router.put(_ASSIGNMENT + "/extensions/{user_id}", status_code=204)
+def extend_deadline(
+    site: ThisSite,
+    course: TaughtCourse,
+    assignment: ItsAssignment,
+    learner: ItsMember,
+    due_at: Annotated[datetime, Body(embed=True)],
+) -> None:
+    with site.database.transaction() as session:
+        assignments.extend(session, course, assignment, learner, due_at)
+
+
+@router.delete(_ASSIGNMENT + "/extensions/{user_id}", status_code=204)
+def end_extension(
+    site: ThisSite, _course: TaughtCourse, assignment: ItsAssignment, learner: ItsMember
+) -> None:
+    with site.database.transaction() as session:
+        assignments.end_extension(session, assignment, learner)
+
+
+@router.get(_ASSIGNMENT + "/grades")
+def get_grades(site: ThisSite, caller: Caller, course: OwnCourse, assignment: ItsAssignment) -> Sheet:
+    """A learner gets only their own line."""
+    with site.database.transaction() as session:
+        return gradebook.sheet_for(session, course, assignment, caller)
+
+
+@router.get(_ASSIGNMENT + "/grades/{user_id}")
+def list_scores(
+    site: ThisSite, course: OwnCourse, assignment: ItsAssignment, learner: ItsMember
+) -> dict[str, list[Score]]:
+    """Each of a learner's submissions with what it earns, by problem, the newest first."""
+    with site.database.transaction() as session:
+        return gradebook.attempts(session, course, assignment, learner)
+
+
+@router.get(_ASSIGNMENT + "/insights")
+def get_insights(site: ThisSite, course: TaughtCourse, assignment: ItsAssignment) -> list[Insight]:
+    with site.database.transaction() as session:
+        return insights.of_assignment(session, course, assignment)
+
+
+@router.get(_ASSIGNMENT + "/regrades")
+def list_regrades(site: ThisSite, _course: TaughtCourse, assignment: ItsAssignment) -> list[Regrade]:
+    with site.database.transaction() as session:
+        return regrades.of_assignment(session, assignment)
+
+
+@router.post(_ASSIGNMENT + "/regrades", status_code=202)
+def start_regrade(
+    site: ThisSite, shelf: OwnShelf, course: TaughtCourse, assignment: ItsAssignment, problem: Text
+) -> Regrade:
+    current = shelf.get(problem)
+    with site.database.transaction() as session:
+        return regrades.start(session, course, assignment, current)
+
+
+@router.get(_REGRADE)
+def get_regrade(
+    site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, regrade: ItsRegrade
+) -> Changes:
+    with site.database.transaction() as session:
+        return changes(session, course, assignment, regrade)
+
+
+@router.post(_REGRADE + "/apply", status_code=204)
+def apply_regrade(site: ThisSite, shelf: OwnShelf, regrade: ItsRegrade) -> None:
+    current = shelf.get(regrade.problem)
+    with site.database.transaction() as session:
+        regrades.apply(session, regrade, current)
+
+
+@router.delete(_REGRADE, status_code=204)
+def discard_regrade(site: ThisSite, regrade: ItsRegrade) -> None:
+    with site.database.transaction() as session:
+        regrades.discard(session, regrade)
