@@ -13,6 +13,7 @@ MAX_TITLE_ROWS = 50
 OPEN_QUOTE = 'a quote (") is not closed in its cell, and hides the rows below. Close it or remove it.'
 
 _LONGEST_HEADING = 60
+_MAX_COLUMNS = 500
 _MAX_RIVALS = 10
 _LETTER = re.compile("[A-Za-z]")
 
@@ -94,7 +95,8 @@ def find_header(table: Table) -> Header:
 def as_header(row: Row, delimiter: str) -> Header | None:
     """None unless one of the cells names a column of logins or email addresses."""
     # Grades have no letters.
-    keys = {index: _key(cell) for index, cell in enumerate(row.cells) if _LETTER.search(cell)}
+    cells = enumerate(row.cells[:_MAX_COLUMNS])
+    keys = {index: _key(cell) for index, cell in cells if _LETTER.search(cell)}
     is_canvas_gradebook = "sisloginid" in keys.values()
 
     ranks: dict[Column, dict[int, list[int]]] = {}

@@ -17,6 +17,7 @@ _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
 _NAMED_ADDRESS = re.compile(r"([^<>]*)<([^<>]*)>[,;]?")
 _ROUNDED_NUMBER = re.compile(r"\d([.,]\d+E\+?|E\+)\d+", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|#{2,})")
+_SUMMARY = re.compile(r"((grand|overall|class) )?(totals?|average):?", re.IGNORECASE)
 _LEARNER_ROLE = re.compile(r"\b(student|learner|participant|audit|teilnehmer|étudiant|estudiante)|^1?$")
 _STAFF_ROLE = re.compile(
     r"teach|instructor|lecturer|professor|faculty|tutor|assistant|grader|staff|designer|observer|manager"
@@ -155,6 +156,11 @@ def _why_nobody(row: Row, account: str, full_name: str, student_id: str) -> str 
     # Canvas gives its test student a login of random hexadecimal digits.
     if full_name.casefold() in ("test student", "student, test") and re.match("$|[0-9a-f]{32}", account):
         return "Canvas's test student"
+
+    # Among logins, which are mostly in lower case, "total" may be someone's.
+    is_summary = _SUMMARY.fullmatch(row.cell(0)) and account in ("", row.cell(0).capitalize(), "TOTAL")
+    if is_summary and "@" not in row.text:
+        return "a total or an average"
     if account:
         return None
     if full_name.casefold() == "points possible":

@@ -86,6 +86,14 @@ def test_untidy_files_read_as_a_clean_one(file):
     assert people(file) == [ONE]
 
 
+def test_a_row_of_totals_is_passed_over():
+    for file in ("Name,Login,Points\nLearner One,total,3\nTotal,,3", "Login,Points\ntotal,3\nTotal,3"):
+        roster = read(file)
+
+        assert [person.account for person in roster.people] == ["total"]
+        assert roster.notes[1:] == ("Passed over row 3: a total or an average.",)
+
+
 def test_one_column():
     assert people('Email\na@example.edu\n"Two, Learner" <b@example.edu>\n') == [
         ("a@example.edu", "", ""),
