@@ -10,6 +10,7 @@ from app.accounts import Accounts
 from app.limits import Limits
 from app.web import api, metrics, probes
 from app.web.courses import api as course_api
+from app.web.courses import pages as course_pages
 from app.web.errors import add_error_handlers
 from app.web.identity import refuse_forgery
 from app.web.middleware import BodyLimit, SecurityHeaders
@@ -20,8 +21,9 @@ from grader.problems import Catalog
 from store.database import Database
 from workers.broker import Broker
 
-PAGES = tuple(
-    pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin, queue)
+PAGES = (
+    *(pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin, queue)),
+    *course_pages.ROUTERS,
 )
 APIS = (probes.router, api.router, course_api.router)
 

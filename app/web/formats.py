@@ -1,10 +1,11 @@
-"""How the pages spell dates, sizes and editable values."""
+"""How the pages spell dates, numbers, sizes and editable values."""
 
 import json
 from datetime import datetime, timedelta
 
 from pydantic import JsonValue
 
+from app.courses.times import local
 from store.columns import now
 
 
@@ -17,6 +18,26 @@ def ago(moment: datetime) -> str:
     if minutes < 24 * 60:
         return f"{minutes // 60} h ago"
     return f"{moment.day} {moment:%b %Y}"
+
+
+def on_clock(moment: datetime, time_zone: str) -> str:
+    """With the zone's short name, which tells the two sides of a clock change apart."""
+    shown = local(moment, time_zone)
+    zone = f"{shown:%Z}" if f"{shown:%Z}".isalpha() else f"UTC{shown:%Z}"
+    return f"{shown:%a} {shown.day} {shown:%b %Y, %H:%M} {zone}"
+
+
+def clock_field(moment: datetime, time_zone: str) -> str:
+    """The value of a datetime-local input."""
+    return f"{local(moment, time_zone):%Y-%m-%dT%H:%M}"
+
+
+def figure(number: float) -> str:
+    return f"{number:,.3f}".rstrip("0").rstrip(".")
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{figure(number)} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(span: timedelta) -> str:

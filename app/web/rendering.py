@@ -25,12 +25,16 @@ _templates.filters.update(
     ago=formats.ago,
     array=wording.array,
     byte_size=formats.byte_size,
+    clock_field=formats.clock_field,
+    counted=formats.counted,
     device_name=wording.device_name,
     duration=formats.duration,
+    figure=formats.figure,
     label=wording.label,
     markdown=markdown,
     microseconds=wording.microseconds,
     no_worker_for=wording.no_worker_for,
+    on_clock=formats.on_clock,
     pasteable=formats.pasteable,
 )
 

@@ -80,7 +80,14 @@ def setup(
 
 @router.post("/sign-out")
 def sign_out(request: Request, site: ThisSite) -> Response:
-    return _replace_secret(request, site, new_secret())
+    return _replace_secret(request, site, new_secret(), _destination(request))
+
+
+def signed_in(request: Request, site: Site, user: User, destination: str) -> Response:
+    """Signs the browser in as a user who has just proved or chosen their password."""
+    response = _replace_secret(request, site, site.accounts.sign_in(user), destination)
+    guessing.give_pass(request, response, site, user)
+    return response
 
 
 def _require_open_registration(site: Site) -> None:
@@ -114,18 +121,15 @@ def _admit(request: Request, site: Site, template: str, name: str, identify: Cal
         user = identify()
     except AccountError as error:
         return _form(request, template, name, str(error))
-
-    response = _replace_secret(request, site, site.accounts.sign_in(user))
-    guessing.give_pass(request, response, site, user)
-    return response
+    return signed_in(request, site, user, _destination(request))
 
 
-def _replace_secret(request: Request, site: Site, secret: str) -> Response:
+def _replace_secret(request: Request, site: Site, secret: str, destination: str) -> Response:
     """The old secret ends here, so one that was planted or copied earlier is worth nothing."""
     if old_secret := identity.browser_secret(request):
         site.accounts.sign_out(old_secret)
 
-    response = RedirectResponse(_destination(request), 303)
+    response = RedirectResponse(destination, 303)
     identity.set_browser_secret(request, response, secret)
     return response
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
-from app.courses import listing
+from app.courses import glances, listing
 from app.web import problem_files
 from app.web.comparison import compare
 from app.web.identity import Anyone
@@ -29,6 +29,10 @@ def problem_page(request: Request, site: ThisSite, shelf: OwnShelf, visitor: Any
     with site.database.transaction() as session:
         progress = history.progress(session, visitor) if visitor else {}
         unfinished = history.last_unfinished(session, visitor, slug) if visitor else None
+        homework = glances.homework(session, visitor, slug) if visitor else []
+        is_unlisted = bool(visitor and visitor.is_staff) and slug in listing.hidden_problems(
+            session, None, [slug] if problem.spec.unlisted else []
+        )
 
     learning_path = shelf.problems
     return render(
@@ -40,6 +44,8 @@ def problem_page(request: Request, site: ThisSite, shelf: OwnShelf, visitor: Any
         figure=problem_files.figure(problem),
         progress=progress,
         unfinished=unfinished,
+        homework=homework,
+        is_unlisted=is_unlisted,
         similar=_similar(problem, learning_path),
         following=next(iter(learning_path[learning_path.index(problem) + 1 :]), None),
     )

@@ -10,7 +10,7 @@ from app.web.identity import Caller
 from app.web.rendering import render, render_fragment
 from app.web.shelf import OwnShelf
 from app.web.site import ThisSite
-from store import history, submissions
+from store import history, revisions, submissions
 
 _PAGE_LENGTH = 50
 
@@ -57,6 +57,7 @@ def submission_page(
     with site.database.transaction() as session:
         source = submissions.source(session, submission)
         inputs = submissions.inputs(session, submission)
+        earlier_results = revisions.earlier_results(session, submission)
 
     return render(
         request,
@@ -65,6 +66,7 @@ def submission_page(
         title=shelf.titles.get(submission.problem, submission.problem),
         source=source,
         inputs=inputs,
+        earlier_results=earlier_results,
         comparison=compare(site, submission),
     )
 

@@ -1,0 +1,55 @@
+"""The little that pages outside a course say about it."""
+
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from grader.frozen import Frozen
+from store.clock import shared_now
+from store.course_tables import AssignmentRow, CourseRole, CourseRow, ExtensionRow, MemberRow, TaskRow
+from store.users import User
+
+
+class Homework(Frozen):
+    """A problem, as one assignment sets it for one learner."""
+
+    course_id: int
+    time_zone: str
+    assignment_id: int
+    title: str
+    due_at: datetime
+    points: float
+
+
+def homework(session: Session, learner: User, problem: str) -> list[Homework]:
+    """From the assignments that have opened, by the learner's own deadline."""
+    is_theirs = (ExtensionRow.assignment_id == AssignmentRow.id) & (ExtensionRow.user_id == learner.id)
+    rows = session.execute(
+        select(AssignmentRow, CourseRow.time_zone, TaskRow.points, ExtensionRow.due_at)
+        .join_from(TaskRow, AssignmentRow)
+        .join(CourseRow, CourseRow.id == AssignmentRow.course_id)
+        .join(MemberRow, MemberRow.course_id == CourseRow.id)
+        .outerjoin(ExtensionRow, is_theirs)
+        .where(MemberRow.user_id == learner.id, MemberRow.role == CourseRole.LEARNER)
+        .where(TaskRow.problem == problem, AssignmentRow.opens_at <= shared_now(session))
+    )
+    found = (
+        Homework(
+            course_id=assignment.course_id,
+            time_zone=time_zone,
+            assignment_id=assignment.id,
+            title=assignment.title,
+            due_at=max(assignment.due_at, extension or assignment.due_at),
+            points=points,
+        )
+        for assignment, time_zone, points, extension in rows
+    )
+    return sorted(found, key=lambda each: (each.due_at, each.assignment_id))
+
+
+def name_behind(session: Session, join_code: str) -> str | None:
+    """So that whoever follows a link knows which course they are about to join."""
+    if not join_code.isalnum():
+        return None
+    return session.scalar(select(CourseRow.name).where(CourseRow.join_code == join_code.upper()))

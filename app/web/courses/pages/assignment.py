@@ -1,0 +1,155 @@
+"""An assignment: a learner's work on it and, for instructors, its gradebook, insights and extensions."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from pydantic import ValidationError
+
+from app.courses import assignments, gradebook, insights, members, spreadsheets
+from app.courses.assignments import Assignment
+from app.courses.courses import Course
+from app.courses.errors import CourseError
+from app.courses.members import Member
+from app.web.courses.access import ItsAssignment, ItsMember, OwnCourse, TaughtCourse
+from app.web.courses.downloads import csv_file
+from app.web.courses.pages.forms import Fields, Sent, picked, reasons
+from app.web.courses.pages.frame import ASSIGNMENT, address, go_to, show
+from app.web.courses.pages.paging import View
+from app.web.identity import Caller
+from app.web.shelf import OwnShelf, Shelf
+from app.web.site import Site, ThisSite
+from grader.frozen import Frozen
+from store.clock import shared_now
+from store.course_tables import CourseRole
+
+router = APIRouter()
+
+
+class _Extension(Frozen):
+    due_at: datetime
+
+
+@router.get(ASSIGNMENT)
+def assignment_page(
+    request: Request,
+    site: ThisSite,
+    shelf: OwnShelf,
+    caller: Caller,
+    course: OwnCourse,
+    assignment: ItsAssignment,
+    view: View,
+) -> Response:
+    if not course.teaching:
+        with site.database.transaction() as session:
+            learner = members.find(session, course.id, caller.id)
+        if learner is None:
+            raise HTTPException(404, "You have no course with this id.")
+        return _work(request, site, shelf, course, assignment, learner)
+
+    with site.database.transaction() as session:
+        sheet, now = gradebook.sheet(session, course, assignment), shared_now(session)
+
+    page = view.of(sheet.lines, lambda line: line.learner, lambda line: line.points)
+    return show(request, "gradebook", course, assignment, titles=shelf.titles, view=view, page=page, now=now)
+
+
+@router.get(ASSIGNMENT + "/learners/{user_id}")
+def learner_page(
+    request: Request,
+    site: ThisSite,
+    shelf: OwnShelf,
+    course: TaughtCourse,
+    assignment: ItsAssignment,
+    learner: ItsMember,
+) -> Response:
+    return _work(request, site, shelf, course, assignment, learner)
+
+
+@router.get(ASSIGNMENT + "/grades.csv")
+def export_assignment(site: ThisSite, course: TaughtCourse, assignment: ItsAssignment) -> Response:
+    with site.database.transaction() as session:
+        content = spreadsheets.grades(session, course, [assignment])
+    return csv_file(content, course.name, assignment.title, "grades")
+
+
+@router.get(ASSIGNMENT + "/insights")
+def insights_page(
+    request: Request, site: ThisSite, shelf: OwnShelf, course: TaughtCourse, assignment: ItsAssignment
+) -> Response:
+    with site.database.transaction() as session:
+        found = insights.of_assignment(session, course, assignment)
+    return show(request, "insights", course, assignment, insights=found, titles=shelf.titles)
+
+
+@router.get(ASSIGNMENT + "/extensions")
+def extensions_page(
+    request: Request, site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, learner: str = ""
+) -> Response:
+    return _extensions(request, site, course, assignment, Fields(learner=learner))
+
+
+@router.post(ASSIGNMENT + "/extensions")
+def extend(
+    request: Request, site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, form: Sent
+) -> Response:
+    try:
+        due_at = _Extension.model_validate(picked(form, "due_at")).due_at
+        with site.database.transaction() as session:
+            learner = _chosen(members.of_course(session, course.id), form)
+            assignments.extend(session, course, assignment, learner, due_at)
+    except (CourseError, ValidationError) as error:
+        return _extensions(request, site, course, assignment, form, reasons(error))
+    return go_to(f"{address(course, assignment)}/extensions", "extended")
+
+
+@router.post(ASSIGNMENT + "/extensions/{user_id}/end")
+def end_extension(
+    site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, learner: ItsMember
+) -> Response:
+    with site.database.transaction() as session:
+        assignments.end_extension(session, assignment, learner)
+    return go_to(f"{address(course, assignment)}/extensions", "extension-ended")
+
+
+def _work(
+    request: Request, site: Site, shelf: Shelf, course: Course, assignment: Assignment, learner: Member
+) -> Response:
+    with site.database.transaction() as session:
+        (line,) = gradebook.sheet(session, course, assignment, learner).lines
+        attempts, now = gradebook.attempts(session, course, assignment, learner), shared_now(session)
+
+    return show(
+        request, "work", course, assignment, line=line, attempts=attempts, titles=shelf.titles, now=now
+    )
+
+
+def _chosen(candidates: Sequence[Member], form: Fields) -> Member:
+    for member in candidates:
+        if str(member.user_id) == form.get("learner"):
+            return member
+    raise CourseError("Choose one of the course's learners.")
+
+
+def _extensions(
+    request: Request,
+    site: Site,
+    course: Course,
+    assignment: Assignment,
+    form: Fields,
+    faults: Sequence[str] = (),
+) -> Response:
+    with site.database.transaction() as session:
+        learners = members.of_course(session, course.id, CourseRole.LEARNER)
+        granted = assignments.extensions(session, assignment)
+
+    return show(
+        request,
+        "extensions",
+        course,
+        assignment,
+        faults=faults,
+        form=form,
+        learners=learners,
+        extensions=[(each, granted[each.user_id]) for each in learners if each.user_id in granted],
+    )

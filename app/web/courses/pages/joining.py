@@ -1,0 +1,113 @@
+"""The ways into a course: the list of one's own, making one, a join code, and a roster's one-time link."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
+from pydantic import ValidationError
+
+from app.accounts import MIN_PASSWORD_LENGTH, AccountError, hash_password
+from app.courses import courses, glances, invitations
+from app.courses.courses import CourseDraft
+from app.courses.errors import CourseError
+from app.courses.times import zone_names
+from app.web.courses.access import Staff
+from app.web.courses.pages.forms import Fields, Sent, picked, reasons
+from app.web.courses.pages.frame import address, go_to, show
+from app.web.guessing import HashingTurn
+from app.web.identity import Caller
+from app.web.pages.accounts import signed_in
+from app.web.site import Site, ThisSite
+from store.users import User
+
+router = APIRouter()
+
+
+@router.get("/courses")
+def course_list(request: Request, site: ThisSite, caller: Caller) -> Response:
+    return _list(request, site, caller, Fields())
+
+
+@router.post("/courses")
+def make_course(request: Request, site: ThisSite, instructor: Staff, form: Sent) -> Response:
+    try:
+        draft = CourseDraft(**picked(form, "name", "time_zone"))
+    except ValidationError as error:
+        return _list(request, site, instructor, form, reasons(error))
+
+    with site.database.transaction() as session:
+        return go_to(address(courses.create(session, instructor, draft)))
+
+
+@router.get("/join/{code}")
+def join_page(request: Request, site: ThisSite, _caller: Caller, code: str) -> Response:
+    """The code is in the path, since only that outlasts signing in."""
+    with site.database.transaction() as session:
+        name = glances.name_behind(session, code)
+
+    if name is None:
+        raise HTTPException(404, "This link no longer leads to a course. Ask your instructor for a new one.")
+    return show(request, "join", name=name, code=code)
+
+
+@router.post("/join")
+def join(request: Request, site: ThisSite, caller: Caller, form: Sent) -> Response:
+    try:
+        with site.database.transaction() as session:
+            return go_to(address(courses.join(session, caller, form.get("code", ""))))
+    except CourseError as error:
+        return _list(request, site, caller, form, reasons(error))
+
+
+def _invitee(site: ThisSite, token: str = "") -> User:
+    with site.database.transaction() as session:
+        user = invitations.invitee(session, token)
+
+    if user is None:
+        raise HTTPException(404, invitations.SPENT)
+    return user
+
+
+Invitee = Annotated[User, Depends(_invitee)]
+
+
+@router.get("/welcome")
+def welcome_page(request: Request, invitee: Invitee) -> Response:
+    """Mail scanners follow links, so looking does not use one up."""
+    return _welcome(request, invitee)
+
+
+@router.post("/welcome")
+def set_first_password(
+    request: Request,
+    site: ThisSite,
+    invitee: Invitee,
+    _turn: HashingTurn,
+    token: str = "",
+    password: Annotated[str, Form()] = "",
+) -> Response:
+    try:
+        password_hash = hash_password(password)
+    except AccountError as error:
+        return _welcome(request, invitee, [str(error)])
+
+    with site.database.transaction() as session:
+        user = invitations.accept(session, token, password_hash)
+    return signed_in(request, site, user, "/courses")
+
+
+def _list(request: Request, site: Site, user: User, form: Fields, faults: Sequence[str] = ()) -> Response:
+    with site.database.transaction() as session:
+        own = courses.of_user(session, user)
+    return show(request, "list", faults=faults, courses=own, form=form, zones=zone_names())
+
+
+def _welcome(request: Request, invitee: User, faults: Sequence[str] = ()) -> Response:
+    return show(
+        request,
+        "welcome",
+        faults=faults,
+        invitee=invitee,
+        min_password_length=MIN_PASSWORD_LENGTH,
+        next="/courses",
+    )

@@ -1,0 +1,141 @@
+"""Starting a regrade, looking at what it would change, and applying or discarding it."""
+
+from collections.abc import Sequence
+
+from fastapi import APIRouter, Request, Response
+
+from app.courses import regrades
+from app.courses.assignments import Assignment
+from app.courses.courses import Course
+from app.courses.errors import CourseError
+from app.courses.regrade_changes import changes
+from app.courses.regrades import Regrade
+from app.web.courses.access import ItsAssignment, ItsRegrade, TaughtCourse
+from app.web.courses.pages.forms import Sent, reasons
+from app.web.courses.pages.frame import ASSIGNMENT, address, go_to, show
+from app.web.shelf import OwnShelf, Shelf
+from app.web.site import Site, ThisSite
+from grader.problems import Problem
+
+_REGRADE = ASSIGNMENT + "/regrades/{regrade_id}"
+
+router = APIRouter()
+
+
+@router.get(ASSIGNMENT + "/regrades")
+def regrade_list(
+    request: Request, site: ThisSite, shelf: OwnShelf, course: TaughtCourse, assignment: ItsAssignment
+) -> Response:
+    return _list(request, site, shelf, course, assignment)
+
+
+@router.post(ASSIGNMENT + "/regrades")
+def start(
+    request: Request,
+    site: ThisSite,
+    shelf: OwnShelf,
+    course: TaughtCourse,
+    assignment: ItsAssignment,
+    form: Sent,
+) -> Response:
+    slug = form.get("problem", "")
+    try:
+        problem = _installed(shelf, slug)
+        with site.database.transaction() as session:
+            regrade = regrades.start(session, course, assignment, problem)
+    except CourseError as error:
+        return _list(request, site, shelf, course, assignment, slug, reasons(error))
+    return go_to(f"{address(course, assignment)}/regrades/{regrade.id}")
+
+
+@router.get(_REGRADE)
+def regrade_page(
+    request: Request,
+    site: ThisSite,
+    shelf: OwnShelf,
+    course: TaughtCourse,
+    assignment: ItsAssignment,
+    regrade: ItsRegrade,
+) -> Response:
+    return _page(request, site, shelf, course, assignment, regrade)
+
+
+@router.post(_REGRADE + "/apply")
+def apply(
+    request: Request,
+    site: ThisSite,
+    shelf: OwnShelf,
+    course: TaughtCourse,
+    assignment: ItsAssignment,
+    regrade: ItsRegrade,
+) -> Response:
+    try:
+        problem = _installed(shelf, regrade.problem)
+        with site.database.transaction() as session:
+            regrades.apply(session, regrade, problem)
+    except CourseError as error:
+        return _page(request, site, shelf, course, assignment, regrade, reasons(error))
+    return go_to(f"{address(course, assignment)}/regrades/{regrade.id}", "applied")
+
+
+@router.post(_REGRADE + "/discard")
+def discard(site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, regrade: ItsRegrade) -> Response:
+    with site.database.transaction() as session:
+        regrades.discard(session, regrade)
+    return go_to(f"{address(course, assignment)}/regrades", "discarded")
+
+
+def _installed(shelf: Shelf, slug: str) -> Problem:
+    if slug not in shelf.titles:
+        raise CourseError("This problem is not installed, or its folder is broken.")
+    return shelf.get(slug)
+
+
+def _list(
+    request: Request,
+    site: Site,
+    shelf: Shelf,
+    course: Course,
+    assignment: Assignment,
+    chosen: str = "",
+    faults: Sequence[str] = (),
+) -> Response:
+    with site.database.transaction() as session:
+        found = regrades.of_assignment(session, assignment)
+
+    return show(
+        request,
+        "regrades",
+        course,
+        assignment,
+        faults=faults,
+        regrades=found,
+        chosen=chosen,
+        titles=shelf.titles,
+    )
+
+
+def _page(
+    request: Request,
+    site: Site,
+    shelf: Shelf,
+    course: Course,
+    assignment: Assignment,
+    regrade: Regrade,
+    faults: Sequence[str] = (),
+) -> Response:
+    with site.database.transaction() as session:
+        found = changes(session, course, assignment, regrade)
+
+    versions = {problem.slug: problem.version for problem in shelf.problems}
+    return show(
+        request,
+        "regrade",
+        course,
+        assignment,
+        faults=faults,
+        regrade=regrade,
+        changes=found,
+        is_outdated=versions.get(regrade.problem) != regrade.problem_version,
+        titles=shelf.titles,
+    )
