@@ -20,6 +20,10 @@ from store.models import Role
 from store.users import ApiToken, NameTakenError, User
 
 MAX_NAME_LENGTH = 64
+NAME_RULE = (
+    f"A name has 1 to {MAX_NAME_LENGTH} letters, digits or signs from . _ @ + - ' "
+    "and starts with a letter or a digit."
+)
 MAX_LABEL_LENGTH = 64
 MIN_PASSWORD_LENGTH = 8
 MAX_PASSWORD_LENGTH = 256
@@ -163,10 +167,7 @@ def new_secret() -> str:
 def _add_user(session: Session, name: str, role: Role, password_hash: str | None) -> User:
     name = unicodedata.normalize("NFC", name.strip())
     if not is_name(name):
-        raise AccountError(
-            f"A name has 1 to {MAX_NAME_LENGTH} letters, digits or signs from . _ @ + - "
-            "and starts with a letter or a digit."
-        )
+        raise AccountError(NAME_RULE)
 
     try:
         return users.add(session, name, role, password_hash)
@@ -179,7 +180,7 @@ def is_name(name: str) -> bool:
     return (
         len(name) <= MAX_NAME_LENGTH
         and name[:1].isalnum()
-        and all(unicodedata.category(character)[0] in "LMN" or character in "._@+-" for character in name)
+        and all(unicodedata.category(character)[0] in "LMN" or character in "._@+-'" for character in name)
     )
 
 

@@ -11,8 +11,8 @@ from argon2.exceptions import VerificationError
 # The library's default of 64 MB a hash would be a third of the web process's memory.
 _hasher = PasswordHasher(memory_cost=19 * 1024, time_cost=3, parallelism=1)
 
-# Always the same two threads, since the allocator keeps that memory for each thread that has once used it.
-_hashing = ThreadPoolExecutor(2, "argon2")
+# Always the same thread, since the allocator keeps that memory for each thread that has once used it.
+_hashing = ThreadPoolExecutor(1, "argon2")
 
 
 def hash_of(password: str) -> str:

@@ -3,7 +3,6 @@
 from contextlib import closing
 from typing import Any
 
-from alembic import command
 from sqlalchemy import (
     JSON,
     Column,
@@ -21,8 +20,9 @@ from sqlalchemy import (
     table,
 )
 
+from store import schema
 from store.columns import Document
-from store.database import Database, alembic_config
+from store.database import Database
 from store.models import Base
 
 # One row may hold a megabyte of source and compiled code.
@@ -38,7 +38,7 @@ def copy_database(source: Database, target: Database) -> dict[str, int]:
     with source.engine.connect() as reader, target.engine.begin() as writer:
         _wait_patiently(writer)
         _refuse_if_used(writer)
-        command.upgrade(alembic_config(writer), "head")
+        schema.upgrade(writer)
 
         # The rows that migrations seed are in the source too, as its admins have set them.
         tables = Base.metadata.sorted_tables
@@ -65,7 +65,7 @@ def _begin_snapshot(reader: Connection) -> None:
 def _refuse_if_used(writer: Connection) -> None:
     """It may have been migrated, and then holds what a new database does."""
     with closing(create_engine("sqlite://").connect()) as new:
-        command.upgrade(alembic_config(new), "head")
+        schema.upgrade(new)
         seeded = _row_counts(new)
 
     if used := [name for name, count in _row_counts(writer).items() if count > seeded.get(name, 0)]:

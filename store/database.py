@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
 from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.orm import Session, sessionmaker
 
-_MIGRATIONS = Path(__file__).parent / "migrations"
+from store import schema
+
 _MIGRATION_LOCK = 0x6B67  # Any number that no other program uses as an advisory lock.
 
 # Neither a server that has vanished nor a frozen client that holds a row may stall the others for long.
@@ -56,7 +55,7 @@ class Database:
     def migrate(self) -> None:
         """Bring the schema up to date, all or nothing. Several processes may call this at once."""
         with self._alone_in_sqlite(self._file) if self._file else self._alone_in_postgresql() as connection:
-            command.upgrade(alembic_config(connection), "head")
+            schema.upgrade(connection)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -78,12 +77,6 @@ class Database:
         with self.engine.begin() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             yield connection
-
-
-def alembic_config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-    return config
 
 
 def _with_timeouts(url: str) -> URL:

@@ -24,8 +24,10 @@ class Setting(NamedTuple):
 
 def request(session: Session, setting: Setting, model_source: str) -> None:
     """Queue the model, unless it is queued already or has had a verdict of its own."""
-    known = select(SubmissionRow.status, SubmissionRow.verdict).select_from(ModelTimeRow)
-    earlier = session.execute(known.filter_by(**setting._asdict()).join(SubmissionRow)).one_or_none()
+    timer = select(ModelTimeRow.submission_number).filter_by(**setting._asdict()).scalar_subquery()
+    earlier = session.execute(
+        select(SubmissionRow.status, SubmissionRow.verdict).filter_by(number=timer)
+    ).first()
     if earlier and earlier.status != Status.CANCELLED and earlier.verdict != Verdict.INTERNAL_ERROR:
         return
 

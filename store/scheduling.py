@@ -8,6 +8,7 @@ Work in the background, which has no user, comes after all of that.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, Subquery, case, false, func, or_, select, true, tuple_
@@ -70,20 +71,27 @@ def note_turn(session: Session, taken: SubmissionRow) -> None:
         upsert(session, TurnRow, turn, {"taken_at": taken.started_at})
 
 
+@cache
 def positions() -> Subquery:
-    """The `number` and `position` of users' queued submissions, as if one worker took all, Runs first."""
+    """Users' queued submissions with their `position`, as if one worker took all, Runs first.
+
+    Joining this to the submissions can take quadratic time, when the planner still thinks the queue is empty.
+    """
     row = aliased(SubmissionRow)
     waiting = _queued(
         row,
         row.number,
+        row.id,
+        row.revision,
         (row.attempts == 0).label("is_new"),
         (row.mode == Mode.SUBMIT).label("is_submit"),
         func.row_number().over(partition_by=(row.user_id, row.mode), order_by=row.number).label("round"),
         _waiting_since(row).label("since"),
     )
 
-    number, *order = waiting.where(row.user_id.is_not(None)).subquery().c
-    return select(number, func.row_number().over(order_by=(*order, number)).label("position")).subquery()
+    number, id_, revision, *order = waiting.where(row.user_id.is_not(None)).subquery().c
+    position = func.row_number().over(order_by=(*order, number)).label("position")
+    return select(number, id_, revision, position).subquery()
 
 
 def _queued(row: type[SubmissionRow], *columns: Any) -> Select[Any]:

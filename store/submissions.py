@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pydantic import JsonValue
-from sqlalchemy import insert, select
+from sqlalchemy import insert, null, select
 from sqlalchemy.orm import Session
 
 from grader.languages import Language
@@ -166,15 +166,11 @@ def inputs(session: Session, submission: Submission) -> dict[str, JsonValue] | N
 
 def unfinished_stamps(session: Session) -> dict[str, Stamp]:
     line = scheduling.positions()
-    query = (
-        select(SubmissionRow.id, SubmissionRow.revision, line.c.position)
-        .outerjoin(line, line.c.number == SubmissionRow.number)
-        .where(SubmissionRow.status.in_([Status.QUEUED, Status.RUNNING]), SubmissionRow.user_id.is_not(None))
-    )
-    return {
-        id_: Stamp(revision, position)
-        for id_, revision, position in session.connection().execute(query).all()
-    }
+    queued = select(line.c.id, line.c.revision, line.c.position)
+    running = select(SubmissionRow.id, SubmissionRow.revision, null()).filter_by(status=Status.RUNNING)
+
+    rows = session.connection().execute(queued.union_all(running)).all()
+    return {id_: Stamp(revision, position) for id_, revision, position in rows}
 
 
 def _queue_position(session: Session, row: SubmissionRow) -> int | None:

@@ -4,7 +4,6 @@ import sys
 import traceback
 
 import typer
-from alembic.util import CommandError
 from sqlalchemy.exc import DBAPIError
 
 from app.accounts import AccountError
@@ -15,6 +14,7 @@ from app.settings import SettingsError
 from grader.errors import GraderError
 from grader.problems import UnknownProblemError
 from grader.source import SourceError
+from store.schema import NewerSchemaError
 
 commands = typer.Typer(
     help="A self-hosted platform for GPU-kernel exercises.",
@@ -43,8 +43,8 @@ def main() -> None:
         fail(str(error), ExitCode.PLATFORM_FAILURE)
     except DBAPIError as error:
         fail(f"The database failed: {error.orig}", ExitCode.PLATFORM_FAILURE)
-    except CommandError as error:
-        fail(f"The database may be from a newer kernelgrade: {error}", ExitCode.PLATFORM_FAILURE)
+    except NewerSchemaError as error:
+        fail(f"The database is from a newer kernelgrade. {error}", ExitCode.PLATFORM_FAILURE)
     except Exception:
         # Python would exit with 1, which a script reads as a verdict.
         traceback.print_exc()

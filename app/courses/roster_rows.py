@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from app.accounts import MAX_NAME_LENGTH, is_name
+from app.accounts import NAME_RULE, is_name
 from app.courses.roster_header import OPEN_QUOTE, Column, Header, as_header
 from app.courses.table_file import Row, is_garbled, quoted
 
@@ -189,8 +189,5 @@ def _account_fault(account: str, column: Column, who: str) -> str | None:
     if column is Column.EMAIL and not _ADDRESS.fullmatch(account):
         return f"{quoted(account)} is not an email address."
     if not is_name(account):
-        return (
-            f"{quoted(account)} cannot name an account. A name has 1 to {MAX_NAME_LENGTH} letters, digits or "
-            "signs from . _ @ + - and starts with a letter or a digit."
-        )
+        return f"{quoted(account)} cannot name an account. {NAME_RULE}"
     return None

@@ -1,20 +1,18 @@
 """The REST API."""
 
 import time
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
-from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from app.web.admission import admit
+from app.web.events import event_stream
 from app.web.identity import Caller
 from app.web.schemas import (
     Leaderboard,
     NewSubmission,
     ProblemDetail,
     ProblemSummary,
-    Refusal,
     SubmissionList,
     SubmissionState,
     refusals,
@@ -147,21 +145,13 @@ def cancel_submission(site: ThisSite, caller: Caller, submission: OwnSubmission)
 
 @router.get(
     "/api/v1/submissions/{submission_id}/events",
-    response_class=EventSourceResponse,
-    responses={
-        status: {"content": {"application/json": {"schema": Refusal.model_json_schema()}}}
-        for status in (401, 404, 422)
-    },
+    response_class=Response,
+    responses={200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}
+    | refusals(401, 404, 422),
 )
-async def stream_submission(site: ThisSite, submission: OwnSubmission) -> AsyncIterator[ServerSentEvent]:
+async def stream_submission(site: ThisSite, submission: OwnSubmission) -> Response:
     """The submission now and after each change, in events named by its status, until a final one.
 
     Each event holds the whole submission, so a client that reconnects has missed nothing.
     """
-    while True:
-        state = SubmissionState.of(submission)
-        yield ServerSentEvent(event=submission.status.value, id=str(submission.revision), data=state)
-
-        if submission.status.is_final or (changed := await site.watcher.changed(submission)) is None:
-            return
-        submission = changed
+    return event_stream(site.watcher, submission)

@@ -34,7 +34,7 @@ def health(site: ThisSite) -> Health:
 def readiness(site: ThisSite) -> Readiness:
     """Answers if the database does and has this release's schema. Needs neither a broker nor a worker."""
     with site.database.transaction() as session:
-        found = schema.found(session)
+        found = schema.found(session.connection())
 
     if found != schema.expected():
         message = (

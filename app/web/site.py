@@ -32,7 +32,7 @@ class Site:
     limits: Limits
     metrics_token: str | None = field(default=None, repr=False)
     hashing_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
-    """Enough to keep both of argon2's slots busy, and few of the 40 threads."""
+    """Enough to keep argon2's thread busy, and few of the 40 threads."""
 
     def submission(self, submission_id: str, reader: User) -> Submission:
         """Someone else's submission is answered like one that does not exist."""

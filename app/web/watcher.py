@@ -42,7 +42,7 @@ class _Waiter:
 
 class Watcher:
     def __init__(self, database: Database) -> None:
-        self._closed = False
+        self.is_closed = False
         self._database = database
         self._waiters: set[_Waiter] = set()
         self._poller: asyncio.Task[None] | None = None
@@ -52,21 +52,21 @@ class Watcher:
         """How many event streams and long polls are open."""
         return len(self._waiters)
 
-    async def changed(self, submission: Submission, timeout: float | None = None) -> Submission | None:
+    async def changed(self, submission: Submission, timeout: float) -> Submission | None:
         """The submission after its next change or move. None if time runs out or the server stops."""
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                while not self._closed:
+                while not self.is_closed:
                     stamp = await self._news_of(submission)
                     if stamp and stamp.revision == submission.revision:
                         return replace(submission, queue_position=stamp.queue_position)
-                    if not self._closed and (changed := await run_in_threadpool(self._reread, submission)):
+                    if not self.is_closed and (changed := await run_in_threadpool(self._reread, submission)):
                         return changed
         return None
 
     def close(self) -> None:
         """End every wait, so that open streams do not hold up a shutdown."""
-        self._closed = True
+        self.is_closed = True
         for waiter in self._waiters:
             if not waiter.news.done():
                 waiter.news.set_result(None)

@@ -6,7 +6,8 @@ import tempfile
 from alembic import command
 from alembic.script import ScriptDirectory
 
-from store.database import Database, alembic_config
+from store.database import Database
+from store.schema import alembic_config
 
 
 def draft(message: str) -> None:

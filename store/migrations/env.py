@@ -1,4 +1,4 @@
-"""Alembic runs this file, on the connection that `store.database.alembic_config` hands over."""
+"""Alembic runs this file, on the connection that `store.schema.alembic_config` hands over."""
 
 from typing import Literal
 

@@ -2,16 +2,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import inspect, text
+from alembic.script import ScriptDirectory
+from sqlalchemy import MetaData, inspect, select, text
 from sqlalchemy.exc import IntegrityError, OperationalError
 
-from store import heartbeats, history, leaderboard, users
-from store.database import Database, alembic_config
-from store.models import Base, Role
-from tests.store.results import CASE, timed
+from store import heartbeats, history, leaderboard, queue, schema, submissions, users
+from store.database import Database
+from store.models import Base, Role, SubmissionRow
+from tests.store.abilities import abilities
+from tests.store.results import CASE, failed, timed
 
 
 def test_the_migrations_and_the_models_agree(database):
@@ -37,7 +38,7 @@ def test_an_upgrade_from_the_first_schema_keeps_submissions_and_their_times(tmp_
 
     with closing(Database(f"sqlite:///{tmp_path}/old.db")) as database:
         with database.engine.begin() as connection:
-            command.upgrade(alembic_config(connection), "0001")
+            schema.upgrade(connection, "0001")
             for row in rows:
                 connection.execute(text(f"INSERT INTO {row}"), values)
 
@@ -74,7 +75,7 @@ def test_copying_the_submissions_table_keeps_its_rows_and_those_that_refer_to_th
 
     with closing(Database(f"sqlite:///{tmp_path}/old.db")) as database:
         with database.engine.begin() as connection:
-            command.upgrade(alembic_config(connection), "0002")
+            schema.upgrade(connection, "0002")
             for row in rows:
                 connection.execute(text(f"INSERT INTO {row}"), values)
             before = [connection.execute(text(query)).all() for query in kept]
@@ -116,3 +117,63 @@ def test_a_failed_migration_changes_nothing(tmp_path):
 def test_foreign_keys_hold(submit):
     with pytest.raises(IntegrityError):
         submit(users.User(id=404, name="nobody", role=Role.LEARNER))
+
+
+def test_a_database_from_before_courses_opens_whole(database_url):
+    columns = (
+        "number, id, user_id, problem, problem_version, language, mode, seed, created_at, status, revision,"
+        " attempts, verdict, gpu, median_us, result, source"
+    )
+    common = "1, 'scan', 'v1', 'triton', 'submit', '01', :at"
+    rows = [
+        "users VALUES (1, 'learner-1', 'learner-1', 'learner', 'hash', :at)",
+        "api_tokens VALUES (1, 'hash', 1, :at, 'laptop')",
+        f"submissions ({columns}) VALUES"
+        f" (7, '{'a' * 24}', {common}, 'finished', 2, 1, 'accepted', 'H200', 14, :right, 'first'),"
+        f" (8, 'b', {common}, 'finished', 2, 1, 'wrong_answer', NULL, NULL, :wrong, 'second'),"
+        f" (9, 'c', {common}, 'queued', 0, 0, NULL, NULL, NULL, NULL, 'third')",
+        "best_times VALUES ('scan', 'v1', 'H200', 1, 7, 14, 0.25, :at)",
+        "progress VALUES (9, 2, :case)",
+        "turns VALUES (1, 'submit', :at)",
+    ]
+    values = {"at": "2026-01-01 00:00:00", "case": CASE.model_dump_json()}
+    values |= {"right": timed().model_dump_json(), "wrong": failed("a NUL \0").model_dump_json()}
+
+    with closing(Database(database_url)) as database:
+        with database.engine.begin() as connection:
+            schema.upgrade(connection, "0004")
+            for row in rows:
+                connection.execute(text(f"INSERT INTO {row}"), values)
+
+            old = MetaData()
+            old.reflect(connection, only=lambda name, _: name != "alembic_version")
+            queries = [select(table).order_by(*table.primary_key) for table in old.sorted_tables]
+            before = [connection.execute(query).all() for query in queries]
+
+        database.migrate()
+
+        with database.transaction() as session:
+            assert [session.execute(query).all() for query in queries] == before
+            assert submissions.find(session, "a" * 24, users.get(session, 1)).result == timed()
+            assert queue.claim(session, "worker", abilities(scan="v1")).source == "third"
+
+            facts = select(SubmissionRow.ranked, SubmissionRow.failing_case, SubmissionRow.cause)
+            assert session.execute(facts.order_by(SubmissionRow.number)).all() == [
+                (True, None, None),
+                (False, "example 1", "ragged_tail"),
+                (False, None, None),
+            ]
+
+
+def test_the_last_migration_is_found_without_alembic(database):
+    with database.engine.connect() as connection:
+        head = ScriptDirectory.from_config(schema.alembic_config(connection)).get_current_head()
+
+        assert schema.found(connection) == schema.expected() == head
+
+
+def test_a_database_of_a_newer_release_is_left_alone(database, commit):
+    commit(lambda session: session.execute(text("UPDATE alembic_version SET version_num = '9999'")))
+
+    with pytest.raises(schema.NewerSchemaError, match="9999"):
+        database.migrate()

@@ -3,6 +3,7 @@
 import threading
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import func, select
@@ -11,11 +12,12 @@ from structlog.testing import capture_logs
 from grader.errors import GraderError
 from grader.judge import Grader
 from grader.problems import Catalog
-from store import heartbeats, queue, submissions, users
+from store import heartbeats, model_times, queue, submissions, users
 from store.models import Role, SubmissionRow, WorkerRow
 from tests.e2e import add_one
 from tests.e2e.server import wait_until
 from tests.store.abilities import abilities
+from tests.store.results import timed
 from workers import jobs
 from workers.broker import Broker
 from workers.worker import Worker
@@ -193,3 +195,17 @@ def test_a_result_outlasts_a_crash_of_the_database(bench, postgres):
         assert bench.result(submission).verdict == "accepted"
 
     assert bench.commit(lambda session: session.scalar(select(SubmissionRow.attempts))) == 1
+
+
+def test_the_first_timed_result_has_the_model_timed_once(bench):
+    on_a_gpu = SimpleNamespace(grade=lambda *_, **__: timed())
+    able = abilities(**{add_one.SLUG: VERSION})
+    bench.submit("first"), bench.submit("second")
+
+    sources = []
+    while job := bench.commit(queue.claim, "worker", able):
+        sources.append(job.source)
+        jobs.grade(job, on_a_gpu, bench.catalog, bench.database)
+
+    assert sources == ["first", "second", add_one.CORRECT]
+    assert bench.commit(model_times.known, [add_one.SLUG]) == {(add_one.SLUG, VERSION, "triton", "H200"): 14}

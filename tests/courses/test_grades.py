@@ -1,0 +1,187 @@
+import csv
+import io
+from datetime import datetime
+
+import pytest
+
+from app.courses import assignments, gradebook, insights, members, roster, spreadsheets
+from app.courses.errors import CourseError
+from app.courses.roster_file import Person, Roster
+from grader.results import Result
+from store import model_times
+from tests.store.abilities import INTERPRETER
+from tests.store.results import failed, timed
+
+ON_A_LAPTOP = Result(verdict="accepted", summary="", device=INTERPRETER)
+BROKEN = Result(verdict="internal_error", summary="", device=None)
+
+
+def time_the_model(room, median_us):
+    room.commit(model_times.request, model_times.Setting("scan", "v1", "triton", "H200"), "model")
+    room.grade_next(timed(median_us))
+
+
+@pytest.mark.parametrize(
+    ("at", "points"),
+    [
+        ("2026-03-01T06:59:59.999999Z", 0),
+        ("2026-03-01T07:00:00Z", 10),
+        ("2026-03-10T17:00:00Z", 10),
+        ("2026-03-10T17:00:00.000001Z", 7),
+        ("2026-03-12T17:00:00Z", 4),
+        ("2026-04-12T17:00:00Z", 0),
+    ],
+)
+def test_the_time_of_submission_decides(room, at, points):
+    assignment = room.assign(late_percent=30)
+    room.submit(room.one, timed(), at)
+
+    assert room.points(assignment) == [points, 0]
+
+
+def test_a_deadline_after_a_clock_change_is_in_summer_time(room):
+    assignment = room.assign(due_at="2026-03-30T18:00")
+    room.submit(room.one, timed(), "2026-03-30T16:00Z")
+    room.submit(room.two, timed(), "2026-03-30T16:30Z")
+
+    assert room.points(assignment) == [10, 0]
+
+
+def test_an_extension_moves_one_learners_deadline_and_late_days(room):
+    assignment = room.assign(late_percent=10)
+    for learner in (room.one, room.two):
+        room.submit(learner, timed(), "2026-03-14T12:00Z")
+
+    room.commit(assignments.extend, room.course, assignment, room.member(room.one), datetime(2026, 3, 13, 18))
+    assert room.points(assignment) == [9, 6]
+
+    room.commit(assignments.end_extension, assignment, room.member(room.one))
+    assert room.points(assignment) == [6, 6]
+
+
+def test_the_best_submit_counts_and_runs_do_not(room):
+    assignment = room.assign(late_percent=50)
+    first = room.submit(room.one, timed())
+    room.submit(room.one, failed(""))
+    room.submit(room.one, timed(), "2026-03-11T12:00Z")
+    room.submit(room.two, timed(), mode="run")
+    room.submit(room.one, None)
+
+    (cell,), (empty,) = (line.cells for line in room.lines(assignment))
+    scores = room.commit(gradebook.attempts, room.course, assignment, room.member(room.one))["scan"]
+
+    assert (cell.points, cell.best.submission_id, cell.attempts, cell.waiting) == (10, first, 4, 1)
+    assert (empty.points, empty.attempts) == (0, 0)
+    assert [score.points for score in scores] == [0, 5, 0, 10]
+
+
+def test_the_interpreter_earns_credit_only_if_the_assignment_says_so(room):
+    room.submit(room.one, ON_A_LAPTOP)
+
+    assert "without a GPU" in room.lines(room.assign())[0].cells[0].best.note
+    assert room.points(room.assign()) == [0, 0]
+    assert room.points(room.assign(interpreter_counts=True)) == [10, 0]
+    assert room.points(room.assign(interpreter_counts=True, speed_percent=20)) == [8, 0]
+
+
+def test_speed_is_credited_against_the_model_on_the_same_gpu(room):
+    assignment = room.assign(speed_percent=40, speed_ratio=1.5)
+    three, four = room.enrol("learner-3"), room.enrol("learner-4")
+    room.submit(room.one, timed(15))
+    room.submit(room.two, timed(30))
+    room.submit(three, timed(1, gpu="A100"))
+    room.submit(four, timed(1, ranked=False))
+    assert room.points(assignment) == [6, 6, 6, 6]
+
+    time_the_model(room, 10)
+
+    assert room.points(assignment) == [10, 8, 6, 6]
+    assert "once the model is timed on A100" in room.lines(assignment)[2].cells[0].best.note
+
+
+def test_a_learner_who_is_enrolled_again_has_their_grades(room):
+    assignment = room.assign()
+    room.submit(room.one, timed())
+    room.commit(members.remove, room.course.id, room.member(room.one), room.instructor)
+    assert room.points(assignment) == [0]
+
+    room.commit(roster.carry_out, room.course.id, Roster((Person(2, "LEARNER-1", "", ""),), ()))
+    assert room.points(assignment) == [10, 0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"due_at": "2026-03-01T08:00"}, "after the opening"),
+        ({"tasks": [{"problem": "other", "points": 1}]}, "no problem"),
+        ({"tasks": [{"problem": "scan", "points": 1}] * 2}, "twice"),
+    ],
+)
+def test_an_impossible_assignment_is_refused(room, changes, words):
+    with pytest.raises(CourseError, match=words):
+        room.assign(**changes)
+
+    assert room.commit(assignments.of_course, room.course) == []
+
+
+def test_obstacles_are_ranked_by_learners_not_by_submissions(room):
+    assignment = room.assign()
+    common = failed("")
+    rare = common.model_copy(
+        update={"failure": common.failure.model_copy(update={"case": "N=1", "diagnosis": None})}
+    )
+    three = room.enrol("learner-3")
+    for author, result in [
+        *[(room.one, rare)] * 3,
+        (room.one, common),
+        (room.two, common),
+        (room.two, timed()),
+    ]:
+        room.submit(author, result)
+    room.submit(three, BROKEN)
+    room.submit(room.instructor, rare)
+
+    (insight,) = room.commit(insights.of_assignment, room.course, assignment)
+
+    assert (insight.learners, insight.tried, insight.solved) == (3, 2, 1)
+    assert [
+        (each.name, each.learners, each.submissions) for each in insight.failing_cases + insight.causes
+    ] == [
+        ("example 1", 2, 2),
+        ("N=1", 1, 3),
+        ("ragged_tail", 2, 2),
+    ]
+
+
+def test_the_export_has_every_problem_and_the_totals(room):
+    first = room.assign(tasks=[{"problem": "scan", "points": 10}, {"problem": "sort", "points": 2.5}])
+    second = room.assign(title="Wöche 2")
+    room.submit(room.two, timed(), problem="sort")
+    room.submit(room.two, timed())
+
+    text = room.commit(spreadsheets.grades, room.course, [first, second]).decode("utf-8-sig")
+
+    assert text.splitlines() == [
+        "Account,Name,Student ID,Week 1: scan (10),Week 1: sort (2.5),Week 1 (12.5),"
+        "Wöche 2: scan (10),Wöche 2 (10),Total (22.5)",
+        "learner-1,,,0,0,0,0,0,0",
+        "learner-2,,,10,2.5,12.5,10,10,22.5",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+1", "-1", "@SUM(A1)", "  =1", "\t=1", "＝1", "a;=1", 'a,"=1', "a\r=1"]
+)
+@pytest.mark.parametrize("setting", ["laptop"])
+def test_no_exported_cell_can_become_a_formula(room, text):
+    assignment = room.assign().model_copy(update={"title": text})
+    room.commit(roster.carry_out, room.course.id, Roster((Person(2, "learner-1", text, text),), ()))
+
+    exported = room.commit(spreadsheets.grades, room.course, [assignment]).decode("utf-8-sig")
+
+    assert text[-2:] in exported
+    for delimiter in ",;\t":
+        cells = [
+            cell for row in csv.reader(io.StringIO(exported, newline=""), delimiter=delimiter) for cell in row
+        ]
+        assert [cell for cell in cells if cell.lstrip(' \t"').startswith(tuple("=+-@＝"))] == []

@@ -1,0 +1,118 @@
+from types import SimpleNamespace
+
+import pytest
+
+from app.courses import regrades
+from app.courses.errors import CourseError
+from app.courses.regrade_changes import changes
+from grader.results import Result
+from store import history, leaderboard, queue, revisions, submissions
+from tests.store.abilities import abilities
+from tests.store.results import failed, timed
+
+MENDED = SimpleNamespace(slug="scan", version="v2")
+BROKEN = Result(verdict="internal_error", summary="", device=None)
+
+
+class Run:
+    """The first learner was wrongly accepted, and the second wrongly rejected."""
+
+    def __init__(self, room, problem=MENDED):
+        self.room, self.problem = room, problem
+        self.assignment = room.assign(late_percent=50)
+        self.ids = [room.submit(room.one, timed()), room.submit(room.two, failed(""), "2026-03-11T12:00Z")]
+        self.id = room.commit(regrades.start, room.course, self.assignment, problem).id
+
+    @property
+    def regrade(self):
+        return self.room.commit(regrades.find, self.assignment, self.id)
+
+    def grade(self, *results):
+        return [self.room.grade_next(result, self.problem.version) for result in results]
+
+    def apply(self):
+        self.room.commit(regrades.apply, self.regrade, self.problem)
+
+    def submission(self, number):
+        return self.room.commit(submissions.find, self.ids[number], self.room.instructor)
+
+
+def test_a_regrade_shows_its_changes_and_makes_them_only_when_applied(room):
+    run = Run(room)
+    with pytest.raises(CourseError, match="still running"):
+        run.apply()
+
+    jobs = run.grade(failed("now"), timed(20))
+    preview = room.commit(changes, room.course, run.assignment, run.regrade)
+
+    assert [job.source for job in jobs] == ["by learner-1", "by learner-2"]
+    assert [(each.before, each.after) for each in preview.verdicts] == [
+        ("accepted", "wrong_answer"),
+        ("wrong_answer", "accepted"),
+    ]
+    assert [(each.before, each.after) for each in preview.grades] == [(10, 0), (0, 5)]
+    assert room.points(run.assignment) == [10, 0]
+    assert room.commit(leaderboard.boards, "scan", "v2") == ()
+
+    ready = run.regrade
+    for _ in range(2):
+        room.commit(regrades.apply, ready, MENDED)
+
+    (earlier,) = room.commit(revisions.earlier_results, run.submission(0))
+    (board,) = room.commit(leaderboard.boards, "scan", "v2")
+    assert room.points(run.assignment) == [0, 5]
+    assert (earlier.result, earlier.problem_version) == (timed(), "v1")
+    assert (run.submission(0).result, run.submission(0).problem_version) == (failed("now"), "v2")
+    assert [entry.user for entry in board.entries] == ["learner-2"]
+    assert room.commit(history.progress, room.one) == {"scan": "tried"}
+
+
+def test_a_copy_has_the_seed_of_its_original(room):
+    assignment = room.assign()
+    room.submit(room.one, None)
+    original = room.grade_next(timed())
+
+    room.commit(regrades.start, room.course, assignment, MENDED)
+
+    assert room.grade_next(timed(), "v2").seed == original.seed
+
+
+def test_a_regrade_waits_behind_live_submissions_and_is_in_no_list(room):
+    run = Run(room, SimpleNamespace(slug="scan", version="v1"))
+    live = [room.submit(room.one, None, "2099-01-01T00:00Z") for _ in range(2)]
+
+    assert room.commit(submissions.find, live[0], room.one).queue_position == 1
+    assert [job.submission_id for job in run.grade(timed(), timed())] == live
+    assert len(room.commit(history.recent, room.instructor, 10, everyone=True)) == 4
+
+
+def test_a_time_that_is_now_wrong_leaves_the_board_and_a_failure_of_ours_changes_nothing(room):
+    run = Run(room, SimpleNamespace(slug="scan", version="v1"))
+    run.grade(failed(""), BROKEN)
+
+    run.apply()
+
+    assert run.regrade.failed == 1
+    assert room.commit(leaderboard.boards, "scan", "v1") == ()
+    assert run.submission(1).result == failed("")
+    assert room.commit(revisions.earlier_results, run.submission(1)) == []
+
+
+def test_a_regrade_of_an_outdated_version_cannot_be_applied(room):
+    run = Run(room)
+    run.grade(failed(""), timed())
+
+    with pytest.raises(CourseError, match="has changed since"):
+        room.commit(regrades.apply, run.regrade, SimpleNamespace(slug="scan", version="v3"))
+
+
+def test_discarding_empties_the_queue_and_allows_another(room):
+    run = Run(room)
+    with pytest.raises(CourseError, match="already has a regrade"):
+        room.commit(regrades.start, room.course, run.assignment, MENDED)
+
+    room.commit(regrades.discard, run.regrade)
+
+    assert room.commit(queue.claim, "worker", abilities(scan="v2")) is None
+    assert room.points(run.assignment) == [10, 0]
+    assert room.commit(regrades.start, room.course, run.assignment, MENDED).submissions == 2
