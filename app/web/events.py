@@ -1,7 +1,7 @@
 """A submission's event stream.
 
-FastAPI can make one from a generator, but spends two more tasks and their queues on each, which for a thousand
-streams is a large part of the process's memory.
+FastAPI can make one from a generator, but spends two more tasks and their queues on each, which for a
+thousand streams is a large part of the process's memory.
 """
 
 from collections.abc import AsyncIterator

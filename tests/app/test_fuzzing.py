@@ -7,12 +7,19 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
+from app.courses import assignments, courses, members
+from app.courses.assignments import AssignmentDraft
+from app.courses.courses import CourseDraft
 from app.web.application import APIS, PAGES
 from app.web.identity import csrf_token
+from store import users
+from store.course_tables import CourseRole
 from tests.e2e import add_one
 from tests.store.results import timed
 
 EXAMPLES = 12
+TASKS = [{"problem": add_one.SLUG, "points": 1}]
+DRAFT = AssignmentDraft(title="Week 1", opens_at="2020-01-01", due_at="2020-02-01", tasks=TASKS)
 
 
 def test_no_request_causes_a_server_error(web, signed_in, finish):
@@ -23,6 +30,14 @@ def test_no_request_causes_a_server_error(web, signed_in, finish):
     # Made-up names would seldom get past a 404, so half of the requests use real ones.
     real = {"slug": add_one.SLUG, "problem": add_one.SLUG, "submission_id": submission_id, "source": "pass"}
     real |= {"mode": "run", "user_id": signed_in("learner-1").user.id}
+
+    def renew_course():
+        """A request may have deleted the last one's parts."""
+        with web.site.database.transaction() as session:
+            course = courses.create(session, admin.user, CourseDraft(name="GPUs", time_zone="Europe/Berlin"))
+            members.enrol(session, course.id, users.get(session, real["user_id"]), CourseRole.LEARNER)
+            assignment = assignments.save(session, course, DRAFT, [add_one.SLUG])
+        real.update(course_id=course.id, assignment_id=assignment.id, tasks=TASKS, time_zone="UTC")
 
     routes = [route for router in (*APIS, *PAGES) for route in router.routes]
     document = get_openapi(title="kernelgrade", version="1", routes=routes)
@@ -48,6 +63,7 @@ def test_no_request_causes_a_server_error(web, signed_in, finish):
         statuses.add(response.status_code)
 
     for found in schemathesis.openapi.from_dict(document).get_all_operations():
+        renew_course()
         fuzz(st.one_of([found.ok().as_strategy(generation_mode=mode) for mode in GenerationMode]))
 
     assert {200, 404, 422} <= statuses

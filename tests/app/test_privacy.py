@@ -26,10 +26,18 @@ OPEN_TO_ALL = {
         f"GET /problems/{{slug}}/tabs/{tab}"
         for tab in ("submissions", "performance", "leaderboard", "solution")
     ),
-    *(f"{method} {path}" for method in ("GET", "POST") for path in ("/sign-in", "/sign-up", "/setup")),
+    *(
+        f"{method} {path}"
+        for method in ("GET", "POST")
+        for path in ("/sign-in", "/sign-up", "/setup", "/welcome")
+    ),
     "POST /sign-out",
 }
 FOR_THE_CALLER = {
+    *(f"{method} {path}" for method in ("GET", "POST") for path in ("/courses", "/api/v1/courses")),
+    "GET /join/{code}",
+    "POST /join",
+    "POST /api/v1/memberships",
     "GET /account",
     "GET /api/v1/submissions",
     "GET /submissions",
@@ -43,7 +51,9 @@ ROUTES = sorted(
     for route in router.routes
     for method in route.methods
 )
-GUARDED = [route for route in ROUTES if route not in OPEN_TO_ALL | FOR_THE_CALLER]
+# test_course_privacy.py goes through these, with courses to look at.
+COURSE_ROUTES = [route for route in ROUTES if "{course_id}" in route]
+GUARDED = [route for route in ROUTES if route not in {*OPEN_TO_ALL, *FOR_THE_CALLER, *COURSE_ROUTES}]
 
 
 def all_rows(session):
@@ -68,7 +78,7 @@ def call(owner, web):
     """Requests a route with the owner's things in its address."""
     (token,) = web.site.accounts.api_tokens(owner.user)
     things = {"slug": add_one.SLUG, "name": "reference.py", "index": 0, "form": "ptx"}
-    things |= {"token_id": token.id, "user_id": owner.user.id}
+    things |= {"token_id": token.id, "user_id": owner.user.id, "code": "none"}
 
     def call(client, route):
         method, path = route.split()
@@ -83,7 +93,7 @@ def test_no_route_shows_or_changes_another_users_things(owner, call, signed_in, 
     before = commit(all_rows)
     secret = re.compile("|".join([PRIVATE, owner.graded, owner.queued, "def add_one", "def reference"]))
 
-    for route in sorted(ROUTES, key=lambda route: route == "POST /sign-out"):
+    for route in sorted({*ROUTES} - {*COURSE_ROUTES}, key=lambda route: route == "POST /sign-out"):
         as_other, as_stranger = call(other, route), call(stranger, route)
 
         assert not secret.search(as_other.text + as_stranger.text), route
@@ -121,9 +131,9 @@ def test_an_instructor_reads_submissions_but_changes_nothing(owner, call, signed
     assert owner.get("/submissions?everyone=true").status_code == 403
 
 
-def test_every_post_needs_the_csrf_token(owner):
+def test_every_change_needs_the_csrf_token(owner):
     for method, path in map(str.split, ROUTES):
-        if method == "POST":
-            response = owner.post(re.sub(r"{\w+}", "1", path), data=FORM)
+        if method != "GET":
+            response = owner.request(method, re.sub(r"{\w+}", "1", path), data=FORM)
 
             assert (response.status_code, "CSRF" in response.text) == (403, True), path
