@@ -143,6 +143,7 @@ def _extensions(
         learners = members.of_course(session, course.id, CourseRole.LEARNER)
         granted = assignments.extensions(session, assignment)
 
+    chosen = (due_at for user_id, due_at in granted.items() if str(user_id) == form.get("learner"))
     return show(
         request,
         "extensions",
@@ -151,5 +152,6 @@ def _extensions(
         faults=faults,
         form=form,
         learners=learners,
+        present_deadline=next(chosen, assignment.due_at),
         extensions=[(each, granted[each.user_id]) for each in learners if each.user_id in granted],
     )
