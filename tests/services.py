@@ -59,6 +59,10 @@ class _Service:
         self.stop()
         shutil.rmtree(self.folder)
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def start(self):
         log = self.folder / "log"
         with log.open("a") as output:
@@ -115,7 +119,7 @@ class Postgres(_Service):
     def _command(self):
         return [
             *(program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port)),
-            *("--unix_socket_directories=", f"--fsync={self._durable}"),
+            *("--unix_socket_directories=", "--max_connections=400", f"--fsync={self._durable}"),
         ]
 
     def _answers(self):

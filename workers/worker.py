@@ -58,6 +58,7 @@ class Worker:
         self._job: Job | None = None
         self._streak = Streak()
         self._tested_at = time.monotonic()
+        self._next_look_at_stranded = 0.0
         self._mercy = 0
         self._fault: str | None = None
         self._draining = False
@@ -185,6 +186,11 @@ class Worker:
         for submission_id in expired:
             log.warning("a lease ran out", submission=submission_id)
             self._broker.wake_a_worker()
+
+        # This reads every worker's heartbeat and the whole queue, and is in no hurry.
+        if time.monotonic() < self._next_look_at_stranded:
+            return
+        self._next_look_at_stranded = time.monotonic() + self._grace.total_seconds() / 6
 
         with self._database.transaction() as session:
             turned_away = stranded.sweep(session, self._grace)

@@ -37,6 +37,8 @@ def add_error_handlers(app: FastAPI) -> None:
 
 
 def _refused(request: Request, error: HTTPException) -> Response:
+    if isinstance(error.__cause__, RecursionError):
+        return _respond(request, 422, "The body's JSON is nested too deeply.")
     if error.status_code == HTTPStatus.UNAUTHORIZED and not is_api(request):
         wanted = request.url.path if request.method == "GET" else "/"
         return RedirectResponse(f"/sign-in?{urlencode({'next': wanted})}", HTTPStatus.SEE_OTHER)

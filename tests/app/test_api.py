@@ -108,7 +108,7 @@ def test_a_finished_submission_has_the_whole_result_and_no_seed(ada, commit, cla
         ('{"problem": ', 422, "not valid JSON"),
         ("[]", 422, "body"),
         ("", 422, "body"),
-        ("[" * 100_000, 400, "parsing the body"),
+        ("[" * 100_000, 422, "nested too deeply"),
         (b'{"source": "\xff"}', 400, "parsing the body"),
     ],
     ids=lambda value: ascii(value)[-40:],
