@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 
+from pydantic import Field
 from sqlalchemy import Row, delete, select
 from sqlalchemy.orm import Session
 
@@ -21,6 +22,7 @@ class Entry(Frozen):
     rank: int
     tied: bool
     user: str
+    own: bool = Field(False, exclude=True)
     median_us: float
     spread_us: float
     submitted_at: datetime
@@ -101,7 +103,8 @@ def boards(
                     yield Entry(
                         rank=rank,
                         tied=len(tie) > 1,
-                        user=name,
+                        user=_public(name),
+                        own=name == also,
                         median_us=median,
                         spread_us=spread,
                         submitted_at=moment,
@@ -116,6 +119,12 @@ def times_of_others(
 ) -> list[float]:
     board = select(BestTimeRow.median_us).filter_by(problem=problem, problem_version=problem_version, gpu=gpu)
     return list(session.scalars(board.where(BestTimeRow.user_id != user_id).order_by(BestTimeRow.median_us)))
+
+
+def _public(name: str) -> str:
+    """Boards are open to all, and a roster can name accounts by their email addresses."""
+    before, at, _ = name.partition("@")
+    return f"{before}@…" if at else name
 
 
 def _ties(fastest_first: Iterable[_Time]) -> list[list[_Time]]:

@@ -21,11 +21,13 @@ class EarlierResult(Frozen):
     result: Result
 
 
-def queue_copy(session: Session, number: int, problem_version: str) -> int:
+def queue_copy(session: Session, number: int, problem_version: str, wanted_gpu: str | None) -> int:
     """Returns the copy's number. It has the same seed, so a case that has not changed has the same values."""
     kept = (SubmissionRow.problem, SubmissionRow.language, SubmissionRow.source, SubmissionRow.seed)
     original = session.execute(select(*kept).filter_by(number=number)).one()
-    return submissions.add_in_background(session, problem_version=problem_version, **original._asdict())
+    return submissions.add_in_background(
+        session, problem_version=problem_version, wanted_gpu=wanted_gpu, **original._asdict()
+    )
 
 
 def replace_results(session: Session, copies: Mapping[int, int]) -> None:

@@ -1,6 +1,6 @@
 """An insert that may meet an existing row, in either database."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import ColumnElement
 from sqlalchemy.dialects import postgresql, sqlite
@@ -17,6 +17,21 @@ def upsert(
     only_if: ColumnElement[bool] | None = None,
 ) -> None:
     """`only_if` must hold of an existing row for it to be changed."""
-    insert = sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
-    row = insert.values({**key, **values})
+    row = _insert(session, table).values({**key, **values})
     session.execute(row.on_conflict_do_update(index_elements=list(key), set_=values, where=only_if))
+
+
+def upsert_all(
+    session: Session, table: type[Base], rows: Sequence[Mapping[str, object]], changing: Sequence[str]
+) -> None:
+    """A row with the same primary key takes the columns named in `changing`."""
+    if rows:
+        insert = _insert(session, table)
+        changes = {name: insert.excluded[name] for name in changing}
+        session.execute(
+            insert.on_conflict_do_update(index_elements=table.__table__.primary_key, set_=changes), rows
+        )
+
+
+def _insert(session: Session, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)

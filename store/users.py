@@ -1,10 +1,11 @@
 """Users, and the hashes of the secrets that identify them. No secret itself is ever stored."""
 
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import delete, exists, insert, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -47,6 +48,23 @@ def add(session: Session, name: str, role: Role, password_hash: str | None) -> U
 
 def find(session: Session, name: str) -> User | None:
     return _user(session.scalar(select(UserRow).where(UserRow.folded_name == fold(name))))
+
+
+def add_learners(session: Session, names: Collection[str]) -> None:
+    """With no password."""
+    rows = [{"name": name, "folded_name": fold(name), "role": Role.LEARNER} for name in names]
+    try:
+        if rows:
+            session.execute(insert(UserRow), rows)
+    except IntegrityError as error:
+        raise NameTakenError from error
+
+
+def find_all(session: Session, names: Collection[str]) -> dict[str, User]:
+    """By the names as they are given."""
+    given = {fold(name): name for name in names}
+    rows = session.scalars(select(UserRow).where(UserRow.folded_name.in_(given)))
+    return {given[row.folded_name]: User(row.id, row.name, row.role) for row in rows}
 
 
 def get(session: Session, user_id: int) -> User | None:

@@ -4,6 +4,7 @@ A link is a key to its account. So only the course that made the account can iss
 account has a password. Links are stored as hashes, and shown once.
 """
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from pydantic import Field
@@ -19,7 +20,7 @@ from store import users
 from store.columns import now
 from store.course_tables import InvitationRow
 from store.models import Role, UserRow
-from store.upsert import upsert
+from store.upsert import upsert_all
 from store.users import User
 
 LIFETIME = timedelta(days=30)
@@ -32,19 +33,24 @@ class Invitation(Frozen):
     path: str = Field(description="The link, without the server's address.")
 
 
-def issue(session: Session, course_id: int, user_id: int, account: str, full_name: str) -> Invitation:
-    token = new_secret()
-    link = {"course_id": course_id, "secret_hash": digest(token), "expires_at": now() + LIFETIME}
-    upsert(session, InvitationRow, {"user_id": user_id}, link)
-    return Invitation(account=account, full_name=full_name, path=f"/welcome?token={token}")
+def issue(session: Session, course_id: int, invitees: Iterable[Member]) -> list[Invitation]:
+    tokens = {member: new_secret() for member in invitees}
+    link = {"course_id": course_id, "expires_at": now() + LIFETIME}
+    rows = [
+        link | {"user_id": member.user_id, "secret_hash": digest(token)} for member, token in tokens.items()
+    ]
+    upsert_all(session, InvitationRow, rows, changing=("secret_hash", "expires_at"))
+
+    return [
+        Invitation(account=member.account, full_name=member.full_name, path=f"/welcome?token={token}")
+        for member, token in tokens.items()
+    ]
 
 
 def reissue(session: Session, course_id: int, only: Member | None = None) -> list[Invitation]:
     """New links for those who have not used theirs. The old ones stop working."""
-    waiting = (
-        member for member in ([only] if only else members.of_course(session, course_id)) if member.invited
-    )
-    return [issue(session, course_id, each.user_id, each.account, each.full_name) for each in waiting]
+    candidates = [only] if only else members.of_course(session, course_id)
+    return issue(session, course_id, (member for member in candidates if member.invited))
 
 
 def invitee(session: Session, token: str) -> User | None:

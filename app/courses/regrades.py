@@ -19,7 +19,7 @@ from app.courses.errors import CourseError
 from grader.frozen import Frozen
 from grader.problems import Problem
 from grader.results import Verdict
-from store import queue, revisions
+from store import heartbeats, queue, revisions
 from store.clock import shared_now
 from store.course_tables import AssignmentRow, RegradeItemRow, RegradeRow
 from store.models import Status, SubmissionRow
@@ -55,7 +55,7 @@ def start(session: Session, course: Course, assignment: Assignment, problem: Pro
         raise CourseError("This problem already has a regrade. Apply or discard that one first.")
 
     originals = session.execute(
-        select(SubmissionRow.number, SubmissionRow.verdict)
+        select(SubmissionRow.number, SubmissionRow.verdict, SubmissionRow.gpu)
         .where(gradebook.counted(course, assignment), SubmissionRow.problem == problem.slug)
         .where(SubmissionRow.status == Status.FINISHED)
         .order_by(SubmissionRow.number)
@@ -63,10 +63,15 @@ def start(session: Session, course: Course, assignment: Assignment, problem: Pro
     if not originals:
         raise CourseError("No submission to this problem has a verdict yet, so there is nothing to regrade.")
 
+    devices = [worker.device for worker in heartbeats.live(session)]
+    gpus = {device.name for device in devices if device.kind == "gpu"}
+    if devices and not gpus and any(original.gpu for original in originals):
+        raise CourseError("Some of these were timed on a GPU, and no worker with one is up to regrade them.")
+
     row = RegradeRow(assignment_id=assignment.id, problem=problem.slug, problem_version=problem.version)
     session.add(row)
-    for number, verdict in originals:
-        copy = revisions.queue_copy(session, number, problem.version)
+    for number, verdict, gpu in originals:
+        copy = revisions.queue_copy(session, number, problem.version, gpu if gpu in gpus else None)
         session.add(
             RegradeItemRow(
                 regrade_id=row.id, submission_number=number, copy_number=copy, earlier_verdict=verdict
@@ -86,7 +91,9 @@ def find(session: Session, assignment: Assignment, regrade_id: int) -> Regrade |
     return _regrade(session, row) if row else None
 
 
-def apply(session: Session, regrade: Regrade, problem: Problem) -> None:
+def apply(
+    session: Session, course: Course, assignment: Assignment, regrade: Regrade, problem: Problem
+) -> None:
     """Applying it a second time does nothing."""
     if regrade.stage is Stage.RUNNING:
         raise CourseError("The regrade is still running.")
@@ -101,7 +108,11 @@ def apply(session: Session, regrade: Regrade, problem: Problem) -> None:
 
     pairs = _with_copies(regrade.id, RegradeItemRow.submission_number, RegradeItemRow.copy_number)
     graded = session.execute(pairs.where(SubmissionRow.verdict != Verdict.INTERNAL_ERROR))
-    revisions.replace_results(session, {row.submission_number: row.copy_number for row in graded})
+    copies = {row.submission_number: row.copy_number for row in graded}
+
+    # Only what the preview shows: a learner or a task may have left the assignment since the start.
+    belonging = session.scalars(select(SubmissionRow.number).where(gradebook.counted(course, assignment)))
+    revisions.replace_results(session, {number: copies[number] for number in belonging if number in copies})
 
 
 def discard(session: Session, regrade: Regrade) -> None:

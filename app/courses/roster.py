@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from pydantic import Field
-from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from app.courses import invitations, members
@@ -15,8 +14,10 @@ from app.courses.roster_file import Person, Roster
 from grader.frozen import Frozen
 from store import users
 from store.course_tables import CourseRole, MemberRow
-from store.models import Role
-from store.users import NameTakenError, User
+from store.upsert import upsert_all
+from store.users import NameTakenError
+
+_DETAILS = ("full_name", "student_id")
 
 
 class Action(StrEnum):
@@ -45,10 +46,11 @@ class Plan(Frozen):
 
 def preview(session: Session, course_id: int, roster: Roster) -> Plan:
     enrolled = {member.user_id: member for member in members.of_course(session, course_id)}
+    accounts = users.find_all(session, [person.account for person in roster.people])
 
     steps = []
     for person in roster.people:
-        user = users.find(session, person.account)
+        user = accounts.get(person.account)
         member = enrolled.pop(user.id, None) if user else None
         action = _update_of(member, person) if member else Action.ENROL if user else Action.CREATE
         steps.append(Step(**vars(person), action=action))
@@ -60,33 +62,30 @@ def preview(session: Session, course_id: int, roster: Roster) -> Plan:
 def carry_out(session: Session, course_id: int, roster: Roster) -> Plan:
     """Doing it again changes nothing, and leaves the links of the first time working."""
     plan = preview(session, course_id, roster)
-    return plan.model_copy(update={"invitations": tuple(_take(session, course_id, plan.steps))})
+    new_accounts = {step.account for step in plan.steps if step.action is Action.CREATE}
+    try:
+        users.add_learners(session, sorted(new_accounts))
+    except NameTakenError:
+        raise CourseError("Someone has just made one of these accounts. Import the file again.") from None
+
+    _enrol(session, course_id, [step for step in plan.steps if step.action is not Action.NOTHING])
+    newcomers = [member for member in members.of_course(session, course_id) if member.account in new_accounts]
+    return plan.model_copy(update={"invitations": tuple(invitations.issue(session, course_id, newcomers))})
 
 
 def _update_of(member: Member, person: Person) -> Action:
-    """What the file leaves empty is kept."""
     pairs = ((person.full_name, member.full_name), (person.student_id, member.student_id))
     return Action.UPDATE if any(new and new != old for new, old in pairs) else Action.NOTHING
 
 
-def _take(session: Session, course_id: int, steps: Sequence[Step]) -> list[Invitation]:
-    issued = []
-    for step in (step for step in steps if step.action is not Action.NOTHING):
-        user = _new_user(session, step) if step.action is Action.CREATE else users.find(session, step.account)
-        assert user is not None
+def _enrol(session: Session, course_id: int, steps: Sequence[Step]) -> None:
+    """What the file leaves empty is kept, and so is a member's role."""
+    accounts = users.find_all(session, [step.account for step in steps])
+    enrolled = {member.user_id: member for member in members.of_course(session, course_id)}
 
-        members.enrol(session, course_id, user, CourseRole.LEARNER)
-        if details := {name: value for name in ("full_name", "student_id") if (value := getattr(step, name))}:
-            session.execute(update(MemberRow).filter_by(course_id=course_id, user_id=user.id).values(details))
-        if step.action is Action.CREATE:
-            issued.append(invitations.issue(session, course_id, user.id, user.name, step.full_name))
-    return issued
-
-
-def _new_user(session: Session, step: Step) -> User:
-    try:
-        return users.add(session, step.account, Role.LEARNER, None)
-    except NameTakenError:
-        raise CourseError(
-            f"Someone has just made the account {step.account}. Import the file again."
-        ) from None
+    rows = []
+    for step in steps:
+        user_id = accounts[step.account].id
+        details = {name: getattr(step, name) or getattr(enrolled.get(user_id), name, "") for name in _DETAILS}
+        rows.append({"course_id": course_id, "user_id": user_id, "role": CourseRole.LEARNER, **details})
+    upsert_all(session, MemberRow, rows, changing=_DETAILS)

@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.courses import regrades
+from app.courses import members, regrades
 from app.courses.errors import CourseError
 from app.courses.regrade_changes import changes
-from grader.results import Result
-from store import history, leaderboard, queue, revisions, submissions
-from tests.store.abilities import abilities
+from grader.results import Device, Result
+from store import heartbeats, history, leaderboard, queue, revisions, submissions
+from tests.store.abilities import INTERPRETER, abilities
 from tests.store.results import failed, timed
 
 MENDED = SimpleNamespace(slug="scan", version="v2")
@@ -31,7 +31,7 @@ class Run:
         return [self.room.grade_next(result, self.problem.version) for result in results]
 
     def apply(self):
-        self.room.commit(regrades.apply, self.regrade, self.problem)
+        self.room.commit(regrades.apply, self.room.course, self.assignment, self.regrade, self.problem)
 
     def submission(self, number):
         return self.room.commit(submissions.find, self.ids[number], self.room.instructor)
@@ -56,7 +56,7 @@ def test_a_regrade_shows_its_changes_and_makes_them_only_when_applied(room):
 
     ready = run.regrade
     for _ in range(2):
-        room.commit(regrades.apply, ready, MENDED)
+        room.commit(regrades.apply, room.course, run.assignment, ready, MENDED)
 
     (earlier,) = room.commit(revisions.earlier_results, run.submission(0))
     (board,) = room.commit(leaderboard.boards, "scan", "v2")
@@ -103,7 +103,13 @@ def test_a_regrade_of_an_outdated_version_cannot_be_applied(room):
     run.grade(failed(""), timed())
 
     with pytest.raises(CourseError, match="has changed since"):
-        room.commit(regrades.apply, run.regrade, SimpleNamespace(slug="scan", version="v3"))
+        room.commit(
+            regrades.apply,
+            room.course,
+            run.assignment,
+            run.regrade,
+            SimpleNamespace(slug="scan", version="v3"),
+        )
 
 
 def test_discarding_empties_the_queue_and_allows_another(room):
@@ -116,3 +122,28 @@ def test_discarding_empties_the_queue_and_allows_another(room):
     assert room.commit(queue.claim, "worker", abilities(scan="v2")) is None
     assert room.points(run.assignment) == [10, 0]
     assert room.commit(regrades.start, room.course, run.assignment, MENDED).submissions == 2
+
+
+def test_what_has_left_the_assignment_keeps_its_result(room):
+    run = Run(room)
+    run.grade(failed(""), timed())
+    room.commit(members.remove, room.course.id, room.member(room.one), room.instructor)
+
+    run.apply()
+
+    assert room.commit(submissions.find, run.ids[0], room.one).result == timed()
+    assert run.submission(1).result == timed()
+
+
+def test_timed_work_is_regraded_on_its_own_model_of_gpu(room):
+    assignment = room.assign()
+    room.submit(room.one, timed())
+    room.commit(heartbeats.beat, "laptop", abilities(INTERPRETER, scan="v2"))
+    with pytest.raises(CourseError, match="no worker with one"):
+        room.commit(regrades.start, room.course, assignment, MENDED)
+
+    room.commit(heartbeats.beat, "h200", abilities(scan="v2"))
+    room.commit(regrades.start, room.course, assignment, MENDED)
+
+    assert room.commit(queue.claim, "a100", abilities(Device(kind="gpu", name="A100"), scan="v2")) is None
+    assert room.commit(queue.claim, "h200", abilities(scan="v2")).source == "by learner-1"

@@ -47,7 +47,7 @@ def test_an_import_that_fails_midway_changes_nothing(room, monkeypatch):
     room.commit(users.add, "outsider", Role.LEARNER, None)
     monkeypatch.setattr(roster, "preview", lambda *_: plan)
 
-    with pytest.raises(CourseError, match="outsider"):
+    with pytest.raises(CourseError, match="Import the file again"):
         room.commit(roster.carry_out, room.course.id, FILE)
 
     assert room.commit(members.of_course, room.course.id) == before

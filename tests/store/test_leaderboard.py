@@ -72,3 +72,14 @@ def test_a_noisy_time_does_not_reach_up_to_a_faster_one(commit, finish, standing
     finish(timed(10), author=commit(users.add, "learner-2", Role.LEARNER, None))
 
     assert standings() == {"H200": [(1, "learner-2", 10), (2, "ada", 20)]}
+
+
+def test_a_board_shows_no_email_address(commit, submit):
+    names = ["learner@one.example", "learner@two.example"]
+    for name in names:
+        submit(commit(users.add, name, Role.LEARNER, None))
+        commit(queue.finish, commit(queue.claim, "worker", abilities(scan="v1")), timed())
+
+    (board,) = commit(leaderboard.boards, "scan", "v1", also=names[1])
+
+    assert [(entry.user, entry.own) for entry in board.entries] == [("learner@…", False), ("learner@…", True)]

@@ -235,10 +235,12 @@ def get_regrade(
 
 
 @router.post(_REGRADE + "/apply", status_code=204)
-def apply_regrade(site: ThisSite, shelf: OwnShelf, regrade: ItsRegrade) -> None:
+def apply_regrade(
+    site: ThisSite, shelf: OwnShelf, course: TaughtCourse, assignment: ItsAssignment, regrade: ItsRegrade
+) -> None:
     current = shelf.get(regrade.problem)
     with site.database.transaction() as session:
-        regrades.apply(session, regrade, current)
+        regrades.apply(session, course, assignment, regrade, current)
 
 
 @router.delete(_REGRADE, status_code=204)

@@ -72,7 +72,7 @@ def apply(
     try:
         problem = _installed(shelf, regrade.problem)
         with site.database.transaction() as session:
-            regrades.apply(session, regrade, problem)
+            regrades.apply(session, course, assignment, regrade, problem)
     except CourseError as error:
         return _page(request, site, shelf, course, assignment, regrade, reasons(error))
     return go_to(f"{address(course, assignment)}/regrades/{regrade.id}", "applied")
