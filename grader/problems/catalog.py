@@ -1,6 +1,7 @@
 """All the problems of an installation."""
 
 import difflib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,16 +28,16 @@ class Catalog:
 
     def __init__(self, extra_directories: Iterable[Path] = ()) -> None:
         self.directories = (BUILT_IN_PROBLEMS, *extra_directories)
-        self._read: dict[Path, tuple[Stamp, Problem | ProblemError]] = {}
+        self._read: dict[str, tuple[Stamp, Problem | ProblemError]] = {}
 
     def problems(self) -> list[Problem]:
         """In the order of the learning path."""
-        problems = [entry for entry in self._scan("*") if isinstance(entry, Problem)]
+        problems = [entry for entry in self._scan() if isinstance(entry, Problem)]
         return sorted(problems, key=lambda problem: (problem.spec.order, problem.slug))
 
     @property
     def broken(self) -> list[ProblemError]:
-        return [entry for entry in self._scan("*") if isinstance(entry, ProblemError)]
+        return [entry for entry in self._scan() if isinstance(entry, ProblemError)]
 
     def get(self, slug: str) -> Problem:
         for entry in self._scan(slug) if SLUG.fullmatch(slug) else ():
@@ -44,35 +45,44 @@ class Catalog:
                 return entry
         raise UnknownProblemError(slug, (problem.slug for problem in self.problems()))
 
-    def _scan(self, pattern: str) -> list[Problem | ProblemError]:
+    def _scan(self, slug: str | None = None) -> list[Problem | ProblemError]:
         entries: list[Problem | ProblemError] = []
         taken = set()
         for directory in self.directories:
-            for path in sorted(directory.glob(f"{pattern}/problem.toml")):
-                entry = self._load(path.parent)
+            for folder in _problem_folders(directory, slug):
+                entry = self._load(folder)
                 if isinstance(entry, Problem) and entry.slug in taken:
-                    entry = ProblemError(path.parent, ["another problem already has this name"])
+                    entry = ProblemError(Path(folder), ["another problem already has this name"])
                 elif isinstance(entry, Problem):
                     taken.add(entry.slug)
                 entries.append(entry)
         return entries
 
-    def _load(self, folder: Path) -> Problem | ProblemError:
+    def _load(self, folder: str) -> Problem | ProblemError:
         """Read the folder only if one of its files has changed."""
-        stamp = tuple(_stamp(folder / name) for name in LOADED_FILES)
+        stamp = tuple(_stamp(f"{folder}/{name}") for name in LOADED_FILES)
         known_stamp, entry = self._read.get(folder, (None, None))
         if entry is None or known_stamp != stamp:
             try:
-                entry = load_problem(folder)
+                entry = load_problem(Path(folder))
             except ProblemError as error:
                 entry = error
             self._read[folder] = (stamp, entry)
         return entry
 
 
-def _stamp(file: Path) -> tuple[int, int, int] | None:
+def _problem_folders(directory: Path, slug: str | None) -> list[str]:
+    """As strings, since every request comes here and pathlib would take most of its time."""
     try:
-        status = file.stat()
+        names = [slug] if slug else sorted(os.listdir(directory))  # noqa: PTH208
+    except OSError:
+        return []
+    return [f"{directory}/{name}" for name in names if _stamp(f"{directory}/{name}/problem.toml")]
+
+
+def _stamp(file: str) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(file)  # noqa: PTH116
     except OSError:
         return None
     return status.st_ino, status.st_ctime_ns, status.st_size
