@@ -1,11 +1,11 @@
 """Measure what many workers cost PostgreSQL and Redis, with a queue that is never empty.
 
-The workers are real ones, as threads of this process. Their grader only waits, as long as a GPU would work.
+The workers are real ones, ten to a process. Their grader only waits, as long as a GPU would work.
 Run it as `python -m benchmarks.many_workers`.
 """
 
 import argparse
-import resource
+import multiprocessing
 import statistics
 import threading
 import time
@@ -21,18 +21,22 @@ from benchmarks import population
 from benchmarks.crowd import CASES, SLUG
 from benchmarks.load import probe
 from grader.languages import Language
-from grader.problems import Catalog, Problem
+from grader.problems import Catalog
 from grader.results import CaseResult, Mode, Result
 from store import submissions, users
 from store.database import Database
 from tests.e2e import add_one
 from tests.e2e.cluster import Cluster
+from tests.e2e.server import wait_until
 from tests.store.abilities import GPU
 from tests.store.results import CASE, timed
 from workers.broker import Broker
 from workers.worker import Worker
 
 LEARNERS = 1000
+WORKERS_A_HOST = 10
+
+_processes = multiprocessing.get_context("spawn")
 
 
 class WaitingGrader:
@@ -49,15 +53,15 @@ class WaitingGrader:
         return timed()
 
 
-class FixedCatalog(Catalog):
-    """Each worker would scan its own host's disk, not all of them this one's."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._problems = super().problems()
-
-    def problems(self) -> list[Problem]:
-        return self._problems
+def be_a_host(database_url: str, broker_url: str, grading_seconds: float) -> None:
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
+    for number in range(WORKERS_A_HOST):
+        broker = Broker(broker_url, Path())
+        worker = Worker(Database(database_url), broker, Catalog(), WaitingGrader(grading_seconds))
+        worker.name += f"-{number}"
+        threading.Thread(target=worker.run, args=(lambda: None,)).start()
+        time.sleep(grading_seconds / WORKERS_A_HOST)
+    threading.Event().wait()
 
 
 def fill_queue(database: Database, count: int) -> None:
@@ -75,31 +79,33 @@ def cpu_seconds(pid: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workers", type=int, default=100)
+    parser.add_argument("--workers", type=int, default=100, choices=range(10, 130, 10))
     parser.add_argument("--grading-seconds", type=float, default=7)
     parser.add_argument("--seconds", type=float, default=60)
     options = parser.parse_args()
-
-    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
-    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 
     with (
         Cluster(workers=0, durable=True) as cluster,
         closing(cluster.database.engine.connect()) as connection,
     ):
         learners = population.add_learners(cluster.database, LEARNERS)
-        fill_queue(cluster.database, int(options.workers * (options.seconds + 60) / options.grading_seconds))
+        fill_queue(cluster.database, int(options.workers * (options.seconds + 120) / options.grading_seconds))
         connection = connection.execution_options(isolation_level="AUTOCOMMIT")
 
-        catalog, grader, workers = FixedCatalog(), WaitingGrader(options.grading_seconds), []
-        for number in range(options.workers):
-            worker = Worker(
-                Database(cluster.database_url), Broker(cluster.redis.url, Path()), catalog, grader
+        hosts = [
+            _processes.Process(
+                target=be_a_host,
+                args=(cluster.database_url, cluster.redis.url, options.grading_seconds),
+                daemon=True,
             )
-            worker.name += f"-{number}"
-            workers.append((worker, threading.Thread(target=worker.run, args=(lambda: None,))))
-            workers[-1][1].start()
-            time.sleep(options.grading_seconds / options.workers)
+            for _ in range(options.workers // WORKERS_A_HOST)
+        ]
+        for host in hosts:
+            host.start()
+        wait_until(
+            lambda: connection.scalar(text("SELECT count(*) FROM workers")) == options.workers, "all were up"
+        )
+        time.sleep(options.grading_seconds)
 
         def reading() -> list[float]:
             verdicts = connection.scalar(text("SELECT count(verdict) FROM submissions"))
@@ -114,10 +120,8 @@ def main() -> None:
         repeated = connection.scalar(text("SELECT count(*) FROM submissions WHERE attempts > 1"))
         page = statistics.median(probe(cluster.url, learners, 20)["catalogue"])
 
-        for worker, _ in workers:
-            worker.drain()
-        for _, thread in workers:
-            thread.join()
+        for host in hosts:
+            host.kill()
 
     possible = options.workers / options.grading_seconds
     print(f"{options.workers} workers: {60 * rate:.0f} verdicts a minute, of {60 * possible:.0f} possible.")

@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Any
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, Update, delete, update
+from sqlalchemy import ColumnElement, Update, delete, select, update
 from sqlalchemy.orm import Session
 
 from grader.languages import Language
@@ -134,7 +134,16 @@ def abandon(session: Session, job: Job) -> None:
 def expire_leases(session: Session) -> list[str]:
     """Requeue what dead workers held, or give up on it after the last attempt. Returns the ids."""
     is_running = SubmissionRow.status == Status.RUNNING
-    return _lose_attempts(session, is_running & (SubmissionRow.lease_expires_at <= shared_now(session)))
+    is_expired = is_running & (SubmissionRow.lease_expires_at <= shared_now(session))
+
+    # SQLite has locked nothing yet, so the condition is checked again.
+    numbers = lock_free_rows(session, is_expired)
+    return _lose_attempts(session, SubmissionRow.number.in_(numbers) & is_expired) if numbers else []
+
+
+def lock_free_rows(session: Session, which: ColumnElement[bool]) -> list[int]:
+    """Lock those that nobody holds, and return their numbers. Sweeps that wait can deadlock."""
+    return list(session.scalars(select(SubmissionRow.number).where(which).with_for_update(skip_locked=True)))
 
 
 def _lose_attempts(session: Session, expired: ColumnElement[bool]) -> list[str]:

@@ -45,9 +45,11 @@ def _mark(session: Session, workers: Sequence[Abilities], moment: datetime) -> N
     has_taker = scheduling.suits(workers)
     is_marked = SubmissionRow.stranded_at.is_not(None)
 
-    queued = update(SubmissionRow).where(_IS_QUEUED).execution_options(synchronize_session=False)
-    session.execute(queued.where(is_marked, has_taker).values(stranded_at=None))
-    session.execute(queued.where(~is_marked, ~has_taker).values(stranded_at=moment))
+    for which, mark in ((is_marked & has_taker, None), (~is_marked & ~has_taker, moment)):
+        if numbers := queue.lock_free_rows(session, _IS_QUEUED & which):
+            session.execute(
+                update(SubmissionRow).where(SubmissionRow.number.in_(numbers)).values(stranded_at=mark)
+            )
 
 
 def _obstacle(row: SubmissionRow, workers: Sequence[Abilities]) -> str:

@@ -167,9 +167,11 @@ class Worker:
     def _tick(self) -> None:
         abilities = self._abilities()
         try:
-            with self._database.transaction() as session:
-                if job := self._job:
+            if job := self._job:
+                with self._database.transaction() as session:
                     queue.renew(session, job)
+
+            with self._database.transaction() as session:
                 heartbeats.beat(session, self.name, abilities, is_draining=self._draining)
 
             if self._mercy:

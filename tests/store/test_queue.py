@@ -1,6 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
+
 from grader.results import CaseStatus
 from store import queue
 from tests.store.abilities import INTERPRETER, abilities
@@ -145,3 +147,15 @@ def test_a_released_attempt_does_not_count(commit, submit):
 
     assert commit(queue.claim, "next", ABLE).attempt == 1
     assert not commit(queue.finish, released, timed())
+
+
+@pytest.mark.parametrize("setting", ["cluster"])
+def test_a_sweep_passes_over_a_row_that_another_holds(database, commit, submit):
+    submit()
+    free = submit()
+    held, _ = (commit(queue.claim, "worker", ABLE, ALREADY_OVER) for _ in range(2))
+
+    with database.transaction() as session:
+        queue.renew(session, held)
+
+        assert commit(queue.expire_leases) == [free.id]
