@@ -17,6 +17,7 @@ import psutil
 import structlog
 from sqlalchemy import text
 
+from app.logs import configure_logging
 from benchmarks import population
 from benchmarks.crowd import CASES, SLUG
 from benchmarks.load import probe
@@ -54,6 +55,7 @@ class WaitingGrader:
 
 
 def be_a_host(database_url: str, broker_url: str, grading_seconds: float) -> None:
+    configure_logging()
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
     for number in range(WORKERS_A_HOST):
         broker = Broker(broker_url, Path())
@@ -79,7 +81,7 @@ def cpu_seconds(pid: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workers", type=int, default=100, choices=range(10, 130, 10))
+    parser.add_argument("--workers", type=int, default=50, choices=range(10, 130, 10))
     parser.add_argument("--grading-seconds", type=float, default=7)
     parser.add_argument("--seconds", type=float, default=60)
     options = parser.parse_args()

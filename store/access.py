@@ -1,7 +1,7 @@
 """Who may read a submission."""
 
 from sqlalchemy import ColumnElement, exists, true
-from sqlalchemy.orm import aliased
+from sqlalchemy.orm import QueryableAttribute, aliased
 
 from store.course_tables import AssignmentRow, CourseRole, MemberRow, TaskRow
 from store.models import Role, SubmissionRow
@@ -26,7 +26,32 @@ def readable_by(reader: User) -> ColumnElement[bool]:
         AssignmentRow.opens_at <= SubmissionRow.created_at,
         TaskRow.assignment_id == AssignmentRow.id,
         TaskRow.problem == SubmissionRow.problem,
+        ~was_for_another_course(teacher.course_id),
     )
     is_in_no_course = ~exists().where(author.user_id == SubmissionRow.user_id)
     is_assigned = exists().where(TaskRow.problem == SubmissionRow.problem)
     return is_own | is_for_their_course | (is_in_no_course & ~is_assigned)
+
+
+def was_for_another_course(course_id: int | QueryableAttribute[int]) -> ColumnElement[bool]:
+    """Whether it was made for an assignment elsewhere, before its author joined this course.
+
+    Without this, any instructor could reach it by enrolling the author and backdating an assignment.
+    """
+    here, there = aliased(MemberRow), aliased(MemberRow)
+    assignment, task = aliased(AssignmentRow), aliased(TaskRow)
+    return (
+        exists()
+        .where(
+            here.course_id == course_id,
+            here.user_id == SubmissionRow.user_id,
+            here.joined_at > SubmissionRow.created_at,
+            there.user_id == here.user_id,
+            there.joined_at < here.joined_at,
+            assignment.course_id == there.course_id,
+            assignment.opens_at <= SubmissionRow.created_at,
+            task.assignment_id == assignment.id,
+            task.problem == SubmissionRow.problem,
+        )
+        .correlate_except(here, there, assignment, task)
+    )

@@ -38,6 +38,7 @@ class MemberRow(Base):
     role: Mapped[CourseRole] = mapped_column(spelled_out(CourseRole))
     full_name: Mapped[str] = mapped_column(default="")
     student_id: Mapped[str] = mapped_column(default="")
+    joined_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class InvitationRow(Base):

@@ -1,13 +1,13 @@
 """Each user's best time, for one version of a problem on one model of GPU."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 
 from pydantic import Field
-from sqlalchemy import Row, delete, select
+from sqlalchemy import Row, delete, func, select
 from sqlalchemy.orm import Session
 
 from grader.frozen import Frozen
@@ -56,13 +56,18 @@ def consider(session: Session, submission: SubmissionRow) -> None:
     upsert(session, BestTimeRow, key, time, only_if=BestTimeRow.median_us > result.timing.median_us)
 
 
-def rebuild(session: Session, user_id: int, problem: str) -> None:
+def rebuild(session: Session, problem: str, user_ids: Collection[int]) -> None:
     """After results have been replaced."""
-    session.execute(delete(BestTimeRow).filter_by(user_id=user_id, problem=problem))
+    session.execute(delete(BestTimeRow).filter_by(problem=problem).where(BestTimeRow.user_id.in_(user_ids)))
 
-    ranked = select(SubmissionRow).filter_by(user_id=user_id, problem=problem, ranked=True)
-    for submission in session.scalars(ranked.order_by(SubmissionRow.number)).all():
-        consider(session, submission)
+    row = SubmissionRow
+    place = func.row_number().over(
+        partition_by=(row.user_id, row.problem_version, row.gpu), order_by=(row.median_us, row.number)
+    )
+    timed = select(row.number, place).filter_by(problem=problem, mode=Mode.SUBMIT, ranked=True)
+    number, rank = timed.where(row.user_id.in_(user_ids)).subquery().c
+    for best in session.scalars(select(number).where(rank == 1)).all():
+        consider(session, session.get_one(row, best, populate_existing=True))
 
 
 def boards(

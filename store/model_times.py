@@ -1,16 +1,20 @@
-"""How long a problem's model solution takes on each GPU, measured like a submission and behind them."""
+"""How long a problem's model solution takes on each GPU, measured like a submission."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import exists, or_, select
 from sqlalchemy.orm import Session
 
 from grader.languages import Language
 from grader.results import Verdict
 from store import submissions
-from store.models import ModelTimeRow, Status, SubmissionRow
+from store.clock import shared_now
+from store.models import ModelTimeRow, SubmissionRow
 from store.upsert import upsert
+
+_RETRY_AFTER = timedelta(hours=1)
 
 
 class Setting(NamedTuple):
@@ -23,12 +27,15 @@ class Setting(NamedTuple):
 
 
 def request(session: Session, setting: Setting, model_source: str) -> None:
-    """Queue the model, unless it is queued already or has had a verdict of its own."""
+    """Queue the model, unless it has a time, is queued already, or has lately been rejected."""
     timer = select(ModelTimeRow.submission_number).filter_by(**setting._asdict()).scalar_subquery()
-    earlier = session.execute(
-        select(SubmissionRow.status, SubmissionRow.verdict).filter_by(number=timer)
-    ).first()
-    if earlier and earlier.status != Status.CANCELLED and earlier.verdict != Verdict.INTERNAL_ERROR:
+    is_rejected = SubmissionRow.verdict.not_in([Verdict.ACCEPTED, Verdict.INTERNAL_ERROR])
+    settled = or_(
+        SubmissionRow.finished_at.is_(None),
+        SubmissionRow.median_us.is_not(None),
+        is_rejected & (SubmissionRow.finished_at > shared_now(session) - _RETRY_AFTER),
+    )
+    if session.scalar(select(exists().where(SubmissionRow.number == timer, settled))):
         return
 
     number = submissions.add_in_background(
@@ -40,6 +47,14 @@ def request(session: Session, setting: Setting, model_source: str) -> None:
         wanted_gpu=setting.gpu,
     )
     upsert(session, ModelTimeRow, setting._asdict(), {"submission_number": number})
+
+
+def is_pending(session: Session, problem: str, problem_version: str) -> bool:
+    timers = select(ModelTimeRow.submission_number).filter_by(
+        problem=problem, problem_version=problem_version
+    )
+    unfinished = exists().where(SubmissionRow.number.in_(timers), SubmissionRow.finished_at.is_(None))
+    return bool(session.scalar(select(unfinished)))
 
 
 def known(session: Session, problems: Collection[str]) -> dict[Setting, float]:

@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Any
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, Update, delete, select, update
+from sqlalchemy import ColumnElement, Select, Update, delete, select, update
 from sqlalchemy.orm import Session
 
 from grader.languages import Language
@@ -23,6 +23,7 @@ from store.scheduling import Streak
 
 LEASE = heartbeats.SILENCE
 MAX_ATTEMPTS = 3
+RESULT_COLUMNS = ("verdict", "gpu", "median_us", "ranked", "failing_case", "cause", "result")
 
 _GIVEN_UP = Result(
     verdict=Verdict.INTERNAL_ERROR,
@@ -95,6 +96,14 @@ def cancel(session: Session, submission_id: str) -> bool:
     return bool(_end_attempts(session, _waiting(submission_id), **cancelled))
 
 
+def cancel_all(session: Session, numbers: Select[int]) -> None:
+    """Those that are still waiting."""
+    waiting = SubmissionRow.number.in_(numbers) & (SubmissionRow.status == Status.QUEUED)
+    session.connection().execute(
+        _change(waiting).values(status=Status.CANCELLED, finished_at=shared_now(session))
+    )
+
+
 def turn_away(session: Session, submission_id: str, result: Result) -> bool:
     """Finish a submission without grading it. False if it is no longer waiting."""
     return bool(_end_attempts(session, _waiting(submission_id), **_finished_with(session, result)))
@@ -154,7 +163,8 @@ def _lose_attempts(session: Session, expired: ColumnElement[bool]) -> list[str]:
     return [row.id for row in given_up + requeued]
 
 
-def columns_of(result: Result) -> dict[str, Any]:
+def _columns_of(result: Result) -> dict[str, Any]:
+    """A value for each of the RESULT_COLUMNS."""
     timing, failure = result.timing, result.failure
     return {
         "verdict": result.verdict,
@@ -181,7 +191,7 @@ def _change(which: ColumnElement[bool]) -> Update:
 
 
 def _finished_with(session: Session, result: Result) -> dict[str, Any]:
-    return {"status": Status.FINISHED, "finished_at": shared_now(session), **columns_of(result)}
+    return {"status": Status.FINISHED, "finished_at": shared_now(session), **_columns_of(result)}
 
 
 def _end_attempts(session: Session, which: ColumnElement[bool], **values: Any) -> list[SubmissionRow]:

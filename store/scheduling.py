@@ -2,7 +2,8 @@
 
 Runs and Submits wait in two lines. In each, users take turns: one who has just been served goes to the back.
 A worker prefers Runs, except after several in a row. It serves no user twice in a row while another waits.
-Work in the background, which has no user, comes after all of that.
+A regrade's copies come after all of that. A model solution comes first: it is timed only once, and grades
+wait for it.
 """
 
 from collections.abc import Iterable
@@ -17,7 +18,7 @@ from sqlalchemy.orm import Session, aliased
 from grader.results import Mode
 from store import heartbeats
 from store.abilities import Abilities
-from store.models import Status, SubmissionRow, TurnRow
+from store.models import ModelTimeRow, Status, SubmissionRow, TurnRow
 from store.upsert import upsert
 
 RUNS_IN_A_ROW = 3
@@ -54,6 +55,7 @@ def next_for(session: Session, abilities: Abilities, streak: Streak) -> Select[i
     row = aliased(SubmissionRow)
     preferred = Mode.RUN if streak.runs < RUNS_IN_A_ROW else Mode.SUBMIT
     order = (
+        row.number.not_in(select(ModelTimeRow.submission_number)),
         row.user_id.is_(None),
         row.attempts == 0,
         func.coalesce(row.user_id, -1) == (streak.last_user_id or 0),

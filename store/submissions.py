@@ -75,6 +75,7 @@ def add(
     inputs: dict[str, JsonValue] | None = None,
     wanted_gpu: str | None = None,
     retry: Retry | None = None,
+    arrived_at: datetime | None = None,
 ) -> Submission:
     row = SubmissionRow(
         id=secrets.token_hex(12),
@@ -86,7 +87,7 @@ def add(
         source=source,
         inputs=inputs,
         seed=secrets.token_hex(16),
-        created_at=shared_now(session),
+        created_at=arrived_at or shared_now(session),
         wanted_gpu=wanted_gpu,
         idempotency_key=retry.key if retry else None,
         request_hash=retry.request_hash if retry else None,
@@ -103,8 +104,7 @@ def add_in_background(
     problem_version: str,
     language: Language,
     source: str,
-    seed: str | None = None,
-    wanted_gpu: str | None = None,
+    wanted_gpu: str,
 ) -> int:
     """Queue a Submit that has no author, and so appears in no list. Returns its number."""
     row = insert(SubmissionRow).values(
@@ -114,7 +114,7 @@ def add_in_background(
         language=language,
         mode=Mode.SUBMIT,
         source=source,
-        seed=seed or secrets.token_hex(16),
+        seed=secrets.token_hex(16),
         created_at=shared_now(session),
         wanted_gpu=wanted_gpu,
     )

@@ -29,6 +29,7 @@ from workers.broker import Broker
 
 _TICK_SECONDS = 2.0
 _SELF_TEST_SECONDS = 600
+_HUNG_SECONDS = 1800
 
 # When the database is back, every worker gets this many ticks to renew its lease before any is ended.
 _TICKS_OF_MERCY = 2
@@ -46,6 +47,7 @@ class Worker:
         catalog: Catalog,
         grader: Grader,
         grace: timedelta = stranded.GRACE,
+        time_scale: float = 1.0,
     ) -> None:
         self.name = f"{socket.gethostname()}:{os.getpid()}"
         self._database = database
@@ -53,13 +55,15 @@ class Worker:
         self._catalog = catalog
         self._grader = grader
         self._grace = grace
+        self._time_scale = time_scale
 
         self._wake_calls: Queue[None] = Queue()
         self._job: Job | None = None
         self._streak = Streak()
+        self._last_stirred = time.monotonic()
         self._tested_at = time.monotonic()
         self._next_look_at_stranded = 0.0
-        self._mercy = 0
+        self._mercy = _TICKS_OF_MERCY
         self._fault: str | None = None
         self._draining = False
         self._claiming = threading.Lock()
@@ -83,6 +87,7 @@ class Worker:
                 if not celery.is_alive():
                     raise GraderError("The Celery worker has stopped. The log above says why.")
                 self._tick()
+                self._give_up_if_hung()
         finally:
             self._leave()
 
@@ -151,6 +156,7 @@ class Worker:
             self._tested_at = time.monotonic()
 
     def _claim(self) -> Job | None:
+        self._last_stirred = time.monotonic()
         with self._claiming:
             if self._draining:
                 self._drained.set()
@@ -181,6 +187,21 @@ class Worker:
         except SQLAlchemyError as error:
             log.warning("could not reach the database", error=str(error))
             self._mercy = _TICKS_OF_MERCY
+
+    def _give_up_if_hung(self) -> None:
+        """The sandbox's limits do not reach the judge, which can hang in the driver or in a reference."""
+        limits = (10 * problem.spec.limits.total_seconds for problem in self._catalog.problems())
+        patience = max((_HUNG_SECONDS, *limits)) * self._time_scale
+        if time.monotonic() - self._last_stirred < patience:
+            return
+
+        self._fault = f"Grading hung for {patience:.0f} s."
+        self._drained.set()
+        job, self._job = self._job, None
+        if job:
+            log.error("gave up on a job that hung", submission=job.submission_id)
+            with suppress(SQLAlchemyError), self._database.transaction() as session:
+                queue.abandon(session, job)
 
     def _sweep(self) -> None:
         with self._database.transaction() as session:

@@ -80,7 +80,9 @@ def worker(
 
         from workers.worker import Worker
 
-        this_worker = Worker(database, open_broker(settings), open_catalog(settings), grader)
+        this_worker = Worker(
+            database, open_broker(settings), open_catalog(settings), grader, time_scale=settings.time_scale
+        )
         signal.signal(signal.SIGTERM, lambda *_: this_worker.drain())
         this_worker.run(on_ready=lambda: report_ready(grader.device))
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from pydantic import Field
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from app.courses.courses import Course
@@ -14,8 +14,9 @@ from app.courses.fields import Percent, Title
 from app.courses.members import Member
 from app.courses.times import instant
 from grader.frozen import Frozen
+from store import queue
 from store.clock import shared_now
-from store.course_tables import AssignmentRow, CourseRole, ExtensionRow, TaskRow
+from store.course_tables import AssignmentRow, CourseRole, ExtensionRow, RegradeItemRow, RegradeRow, TaskRow
 from store.upsert import upsert
 
 _LOCAL = "With no offset, it is read in the course's time zone."
@@ -65,6 +66,9 @@ def save(
     if times["due_at"] <= times["opens_at"]:
         raise CourseError("The deadline must come after the opening.")
 
+    if old:
+        lock(session, old)
+
     fields = draft.model_dump(exclude={"tasks", "id"}) | times
     row = session.merge(AssignmentRow(id=old.id if old else None, course_id=course.id, **fields))
     session.flush()
@@ -75,8 +79,17 @@ def save(
     return Assignment(id=row.id, tasks=draft.tasks, **fields)
 
 
+def lock(session: Session, assignment: Assignment) -> None:
+    """Make other changes to it wait for this transaction."""
+    session.execute(update(AssignmentRow).filter_by(id=assignment.id).values(title=AssignmentRow.title))
+
+
 def remove(session: Session, assignment: Assignment) -> None:
     """The submissions stay."""
+    copies = (
+        select(RegradeItemRow.copy_number).join(RegradeRow).where(RegradeRow.assignment_id == assignment.id)
+    )
+    queue.cancel_all(session, copies)
     session.execute(delete(AssignmentRow).filter_by(id=assignment.id))
 
 

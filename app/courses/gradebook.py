@@ -15,6 +15,7 @@ from app.courses.scoring import Score, Scorer, Work, best, work_columns
 from grader.frozen import Frozen
 from grader.results import Mode, Verdict
 from store import model_times
+from store.access import was_for_another_course
 from store.course_tables import CourseRole, MemberRow
 from store.models import Status, SubmissionRow
 from store.users import User
@@ -25,6 +26,7 @@ class Cell(Frozen):
     points: float
     attempts: int = Field(description="Submits since the assignment opened.")
     waiting: int = Field(description="Those of them that have no verdict yet.")
+    ungraded: int = Field(description="Those that the platform failed on. A regrade grades them.")
     best: Score | None = Field(description="The accepted submission that earns the most.")
 
 
@@ -50,6 +52,7 @@ def counted(course: Course, assignment: Assignment, learner: Member | None = Non
         & (SubmissionRow.mode == Mode.SUBMIT)
         & (SubmissionRow.status != Status.CANCELLED)
         & (SubmissionRow.created_at >= assignment.opens_at)
+        & ~was_for_another_course(course.id)
     )
 
 
@@ -69,14 +72,22 @@ def sheet(session: Session, course: Course, assignment: Assignment, only: Member
         scores[row.user_id, row.problem].append(scoring.score(Work(*row)))
 
     key = (SubmissionRow.user_id, SubmissionRow.problem)
-    tally = select(*key, func.count(), func.count(SubmissionRow.verdict)).where(belongs).group_by(*key)
-    counts = {(user_id, problem): (made, judged) for user_id, problem, made, judged in session.execute(tally)}
+    failures = func.count().filter(SubmissionRow.verdict == Verdict.INTERNAL_ERROR)
+    tally = (
+        select(*key, func.count(), func.count(SubmissionRow.verdict), failures).where(belongs).group_by(*key)
+    )
+    counts = {(user_id, problem): rest for user_id, problem, *rest in session.execute(tally)}
 
     def cell(learner: Member, problem: str) -> Cell:
-        made, judged = counts.get((learner.user_id, problem), (0, 0))
+        made, judged, ungraded = counts.get((learner.user_id, problem), (0, 0, 0))
         top = best(scores[learner.user_id, problem])
         return Cell(
-            problem=problem, points=top.points if top else 0, attempts=made, waiting=made - judged, best=top
+            problem=problem,
+            points=top.points if top else 0,
+            attempts=made,
+            waiting=made - judged,
+            ungraded=ungraded,
+            best=top,
         )
 
     def line(learner: Member) -> Line:

@@ -9,19 +9,31 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import Field
-from sqlalchemy import Select, delete, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Text,
+    case,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
+from sqlalchemy.orm import Session, aliased
 
-from app.courses import gradebook
+from app.courses import assignments, gradebook
 from app.courses.assignments import Assignment
 from app.courses.courses import Course
 from app.courses.errors import CourseError
 from grader.frozen import Frozen
 from grader.problems import Problem
 from grader.results import Verdict
-from store import heartbeats, queue, revisions
+from store import heartbeats, model_times, queue, revisions
 from store.clock import shared_now
-from store.course_tables import AssignmentRow, RegradeItemRow, RegradeRow
+from store.course_tables import RegradeItemRow, RegradeRow
 from store.models import Status, SubmissionRow
 
 
@@ -47,37 +59,45 @@ def start(session: Session, course: Course, assignment: Assignment, problem: Pro
     if problem.slug not in assignment.problems:
         raise CourseError(f"{problem.slug} is not in this assignment.")
 
-    # This makes a second request wait, and so find the first one's regrade.
-    session.execute(update(AssignmentRow).filter_by(id=assignment.id).values(title=AssignmentRow.title))
+    assignments.lock(session, assignment)
     if any(
         each.problem == problem.slug and not each.applied_at for each in of_assignment(session, assignment)
     ):
         raise CourseError("This problem already has a regrade. Apply or discard that one first.")
 
-    originals = session.execute(
-        select(SubmissionRow.number, SubmissionRow.verdict, SubmissionRow.gpu)
-        .where(gradebook.counted(course, assignment), SubmissionRow.problem == problem.slug)
-        .where(SubmissionRow.status == Status.FINISHED)
-        .order_by(SubmissionRow.number)
-    ).all()
-    if not originals:
+    belongs = gradebook.counted(course, assignment) & (SubmissionRow.problem == problem.slug)
+    is_finished = SubmissionRow.status == Status.FINISHED
+    is_outdated = SubmissionRow.problem_version != problem.version
+    if session.scalar(select(exists().where(belongs, ~is_finished, is_outdated))):
+        raise CourseError(
+            "Submissions to the old version are still waiting, and would be missed. Try again in 2 minutes."
+        )
+    if not session.scalar(select(exists().where(belongs, is_finished))):
         raise CourseError("No submission to this problem has a verdict yet, so there is nothing to regrade.")
-
-    devices = [worker.device for worker in heartbeats.live(session)]
-    gpus = {device.name for device in devices if device.kind == "gpu"}
-    if devices and not gpus and any(original.gpu for original in originals):
-        raise CourseError("Some of these were timed on a GPU, and no worker with one is up to regrade them.")
 
     row = RegradeRow(assignment_id=assignment.id, problem=problem.slug, problem_version=problem.version)
     session.add(row)
-    for number, verdict, gpu in originals:
-        copy = revisions.queue_copy(session, number, problem.version, gpu if gpu in gpus else None)
-        session.add(
-            RegradeItemRow(
-                regrade_id=row.id, submission_number=number, copy_number=copy, earlier_verdict=verdict
-            )
-        )
+    session.flush()
+
+    pairs = revisions.queue_copies(
+        session, belongs & is_finished, problem.version, _gpu_for(session, belongs)
+    )
+    items = pairs.add_columns(SubmissionRow.verdict, literal(row.id))
+    columns = ("submission_number", "copy_number", "earlier_verdict", "regrade_id")
+    session.execute(insert(RegradeItemRow).from_select(columns, items))
     return _regrade(session, row)
+
+
+def _gpu_for(session: Session, originals: ColumnElement[bool]) -> ColumnElement[str | None]:
+    """Each one's own model if that is up, or else another. The interpreter never overrules a GPU."""
+    devices = [worker.device for worker in heartbeats.live(session)]
+    live = sorted({device.name for device in devices if device.kind == "gpu"})
+    used = session.scalar(select(func.min(SubmissionRow.gpu)).where(originals))
+
+    if used and devices and not live:
+        raise CourseError("Some of these were timed on a GPU, and no worker with one is up to regrade them.")
+    other = live[0] if live and used not in live else used
+    return case((SubmissionRow.gpu.in_(live), SubmissionRow.gpu), else_=literal(other, Text))
 
 
 def of_assignment(session: Session, assignment: Assignment) -> list[Regrade]:
@@ -106,25 +126,24 @@ def apply(
     if session.scalar(applied.returning(RegradeRow.id)) is None:
         return
 
-    pairs = _with_copies(regrade.id, RegradeItemRow.submission_number, RegradeItemRow.copy_number)
-    graded = session.execute(pairs.where(SubmissionRow.verdict != Verdict.INTERNAL_ERROR))
-    copies = {row.submission_number: row.copy_number for row in graded}
-
     # Only what the preview shows: a learner or a task may have left the assignment since the start.
-    belonging = session.scalars(select(SubmissionRow.number).where(gradebook.counted(course, assignment)))
-    revisions.replace_results(session, {number: copies[number] for number in belonging if number in copies})
+    copy = aliased(SubmissionRow)
+    pairs = (
+        select(RegradeItemRow.submission_number, RegradeItemRow.copy_number)
+        .join(SubmissionRow, SubmissionRow.number == RegradeItemRow.submission_number)
+        .join(copy, copy.number == RegradeItemRow.copy_number)
+        .where(RegradeItemRow.regrade_id == regrade.id, copy.verdict != Verdict.INTERNAL_ERROR)
+        .where(gradebook.counted(course, assignment))
+    )
+    revisions.replace_results(session, pairs, regrade.problem)
 
 
 def discard(session: Session, regrade: Regrade) -> None:
-    waiting = _with_copies(regrade.id, SubmissionRow.id).where(SubmissionRow.status == Status.QUEUED)
-    copy_ids = session.scalars(waiting).all()
+    queue.cancel_all(session, select(RegradeItemRow.copy_number).filter_by(regrade_id=regrade.id))
 
     discarded = delete(RegradeRow).filter_by(id=regrade.id, applied_at=None)
     if session.scalar(discarded.returning(RegradeRow.id)) is None:
         raise CourseError("This regrade has been applied, and cannot be discarded.")
-
-    for copy_id in copy_ids:
-        queue.cancel(session, copy_id)
 
 
 def _with_copies(regrade_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
@@ -137,11 +156,12 @@ def _regrade(session: Session, row: RegradeRow) -> Regrade:
     failures = func.count().filter(SubmissionRow.verdict == Verdict.INTERNAL_ERROR)
     counts = _with_copies(row.id, func.count(), func.count(SubmissionRow.verdict), failures)
     total, graded, failed = session.execute(counts).one()
+    is_done = graded == total and not model_times.is_pending(session, row.problem, row.problem_version)
     return Regrade(
         id=row.id,
         problem=row.problem,
         problem_version=row.problem_version,
-        stage=Stage.APPLIED if row.applied_at else Stage.READY if graded == total else Stage.RUNNING,
+        stage=Stage.APPLIED if row.applied_at else Stage.READY if is_done else Stage.RUNNING,
         submissions=total,
         graded=graded,
         failed=failed,

@@ -19,6 +19,7 @@ from grader.problems.custom_inputs import parse_inputs
 from grader.results import Mode
 from grader.source import SourceError, SourceTooLargeError, clean_source
 from store import quotas, submissions
+from store.clock import shared_now
 from store.submissions import Retry, Submission
 from store.users import User
 
@@ -35,6 +36,9 @@ def admit(
     with site.database.transaction() as session:
         if earlier := _earlier(session, author, retry):
             return earlier
+
+        # A deadline goes by this, so it is read before anything that may have to wait.
+        arrived_at = shared_now(session)
 
     problem = shelf.get(new.problem)
     language = _language(problem, new)
@@ -64,6 +68,7 @@ def admit(
             inputs=inputs,
             wanted_gpu=gpu,
             retry=retry,
+            arrived_at=arrived_at,
         )
 
     log.info("queued", submission=submission.id, problem=problem.slug, user=author.name)

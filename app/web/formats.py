@@ -20,11 +20,11 @@ def ago(moment: datetime) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
 
-def on_clock(moment: datetime, time_zone: str) -> str:
+def on_clock(moment: datetime, time_zone: str, seconds: bool = False) -> str:
     """With the zone's short name, which tells the two sides of a clock change apart."""
     shown = local(moment, time_zone)
     zone = f"{shown:%Z}" if f"{shown:%Z}".isalpha() else f"UTC{shown:%Z}"
-    return f"{shown:%a} {shown.day} {shown:%b %Y, %H:%M} {zone}"
+    return f"{shown:%a} {shown.day} {shown:%b %Y, %H:%M}{f':{shown:%S}' if seconds else ''} {zone}"
 
 
 def clock_field(moment: datetime, time_zone: str) -> str:

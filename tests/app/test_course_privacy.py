@@ -241,3 +241,20 @@ def test_the_model_solution_is_closed_to_the_class_until_the_last_extension_has_
         True,
         True,
     ]
+
+
+def test_enrolling_a_learner_does_not_reach_their_work_for_another_course(school):
+    ours, theirs = school.ours, school.theirs
+    headers = {"X-CSRF-Token": theirs.instructor.token}
+    theirs.instructor.post(
+        f"{theirs.address}/roster?confirm=true", content="Login\nlearner-a", headers=headers
+    )
+    assignment = f"{theirs.address}/assignments/{school.their_assignment}"
+    earlier = f"/api/v1/submissions/{school.things['submission_id']}"
+
+    assert theirs.instructor.get(f"{assignment}/grades/{ours.learner.user.id}").json() == {add_one.SLUG: []}
+    assert [each.instructor.get(earlier).status_code for each in (ours, theirs)] == [200, 404]
+    assert send(theirs.instructor, "POST", f"{assignment}/regrades", problem=add_one.SLUG).status_code == 422
+
+    later = ours.learner.submit()
+    assert [each.instructor.get(later).status_code for each in (ours, theirs)] == [200, 200]

@@ -1,5 +1,6 @@
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
@@ -185,3 +186,12 @@ def test_no_exported_cell_can_become_a_formula(room, text):
             cell for row in csv.reader(io.StringIO(exported, newline=""), delimiter=delimiter) for cell in row
         ]
         assert [cell for cell in cells if cell.lstrip(' \t"').startswith(tuple("=+-@＝"))] == []
+
+
+def test_an_assignment_can_be_saved_twice_at_once(room):
+    old = room.assign()
+
+    with ThreadPoolExecutor(8) as pool:
+        saved = list(pool.map(lambda _: room.commit(assignments.save, room.course, old, [], old), range(16)))
+
+    assert set(saved) == set(room.commit(assignments.of_course, room.course)) == {old}

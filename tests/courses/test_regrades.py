@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.courses import members, regrades
+from app.courses import assignments, members, regrades
 from app.courses.errors import CourseError
 from app.courses.regrade_changes import changes
 from grader.results import Device, Result
-from store import heartbeats, history, leaderboard, queue, revisions, submissions
+from store import heartbeats, history, leaderboard, model_times, queue, revisions, submissions
 from tests.store.abilities import INTERPRETER, abilities
 from tests.store.results import failed, timed
 
@@ -147,3 +147,37 @@ def test_timed_work_is_regraded_on_its_own_model_of_gpu(room):
 
     assert room.commit(queue.claim, "a100", abilities(Device(kind="gpu", name="A100"), scan="v2")) is None
     assert room.commit(queue.claim, "h200", abilities(scan="v2")).source == "by learner-1"
+
+
+def test_a_regrade_waits_for_what_was_queued_before_the_mending_and_then_includes_it(room):
+    assignment = room.assign()
+    waiting = room.submit(room.one, None)
+    with pytest.raises(CourseError, match="still waiting"):
+        room.commit(regrades.start, room.course, assignment, MENDED)
+
+    room.commit(queue.turn_away, waiting, BROKEN)
+
+    assert room.lines(assignment)[0].cells[0].ungraded == 1
+    assert room.commit(regrades.start, room.course, assignment, MENDED).submissions == 1
+
+
+def test_the_interpreter_never_regrades_a_class_that_had_a_gpu(room):
+    Run(room)
+
+    assert room.commit(queue.claim, "laptop", abilities(INTERPRETER, scan="v2")) is None
+
+
+def test_a_regrade_is_ready_only_once_the_model_is_timed(room):
+    run = Run(room)
+    run.grade(timed(), timed())
+    room.commit(model_times.request, model_times.Setting("scan", "v2", "triton", "H200"), "model")
+    assert run.regrade.stage == "running"
+
+    run.grade(timed())
+    assert run.regrade.stage == "ready"
+
+
+def test_deleting_the_assignment_ends_its_regrade(room):
+    room.commit(assignments.remove, Run(room).assignment)
+
+    assert room.commit(queue.claim, "worker", abilities(scan="v2")) is None

@@ -207,5 +207,19 @@ def test_the_first_timed_result_has_the_model_timed_once(bench):
         sources.append(job.source)
         jobs.grade(job, on_a_gpu, bench.catalog, bench.database)
 
-    assert sources == ["first", "second", add_one.CORRECT]
+    assert sources == ["first", add_one.CORRECT, "second"]
     assert bench.commit(model_times.known, [add_one.SLUG]) == {(add_one.SLUG, VERSION, "triton", "H200"): 14}
+
+
+def test_a_worker_that_hangs_hands_its_job_back_and_stops(bench, grader, broker_url, tmp_path):
+    released = threading.Event()
+    stuck = SimpleNamespace(
+        device=grader.device, languages=grader.languages, grade=lambda *_, **__: released.wait(60)
+    )
+    submission = bench.submit()
+
+    with closing(Broker(broker_url, tmp_path)) as broker, pytest.raises(GraderError, match="hung"):
+        Worker(bench.database, broker, bench.catalog, stuck, time_scale=0.001).run(on_ready=lambda: None)
+
+    assert bench.reload(submission).status == "queued"
+    released.set()

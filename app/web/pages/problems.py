@@ -88,14 +88,17 @@ def leaderboard_tab(site: ThisSite, shelf: OwnShelf, visitor: Anyone, slug: str)
 def solution_tab(site: ThisSite, shelf: OwnShelf, visitor: Anyone, slug: str) -> Response:
     problem = shelf.get(slug)
     solutions = problem_files.model_solutions(problem)
+    is_solved = _has_solved(site, visitor, problem)
     with site.database.transaction() as session:
-        closed_until = listing.solution_closed_until(session, visitor, slug) if visitor else None
+        closed_until = (
+            listing.solution_closed_until(session, visitor, slug) if visitor and is_solved else None
+        )
 
     return render_fragment(
         "problem/solution.html",
         closed_until=closed_until,
         is_offered=bool(solutions),
-        solutions=solutions if not closed_until and _has_solved(site, visitor, problem) else {},
+        solutions=solutions if is_solved and not closed_until else {},
     )
 
 

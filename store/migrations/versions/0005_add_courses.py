@@ -48,6 +48,7 @@ def upgrade() -> None:
         _column("role", sa.String(32)),
         _column("full_name", sa.Text()),
         _column("student_id", sa.Text()),
+        _column("joined_at", _MOMENT),
     )
     op.create_table(
         "invitations",
