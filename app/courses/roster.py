@@ -41,7 +41,9 @@ class Plan(Frozen):
     steps: tuple[Step, ...]
     notes: tuple[str, ...] = Field(description="How the file was read, and which rows were passed over.")
     not_listed: tuple[str, ...] = Field(description="The accounts of learners not in the file. They stay.")
-    invitations: tuple[Invitation, ...] = Field((), description="For the new accounts. Empty in a preview.")
+    invitations: tuple[Invitation, ...] = Field(
+        (), description="For new accounts, in row order. None in a preview."
+    )
 
 
 def preview(session: Session, course_id: int, roster: Roster) -> Plan:
@@ -62,14 +64,15 @@ def preview(session: Session, course_id: int, roster: Roster) -> Plan:
 def carry_out(session: Session, course_id: int, roster: Roster) -> Plan:
     """Doing it again changes nothing, and leaves the links of the first time working."""
     plan = preview(session, course_id, roster)
-    new_accounts = {step.account for step in plan.steps if step.action is Action.CREATE}
+    new_accounts = [step.account for step in plan.steps if step.action is Action.CREATE]
     try:
         users.add_learners(session, sorted(new_accounts))
     except NameTakenError:
         raise CourseError("Someone has just made one of these accounts. Import the file again.") from None
 
     _enrol(session, course_id, [step for step in plan.steps if step.action is not Action.NOTHING])
-    newcomers = [member for member in members.of_course(session, course_id) if member.account in new_accounts]
+    enrolled = {member.account: member for member in members.of_course(session, course_id)}
+    newcomers = [enrolled[account] for account in new_accounts]
     return plan.model_copy(update={"invitations": tuple(invitations.issue(session, course_id, newcomers))})
 
 

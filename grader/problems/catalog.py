@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -29,6 +30,7 @@ class Catalog:
     def __init__(self, extra_directories: Iterable[Path] = ()) -> None:
         self.directories = (BUILT_IN_PROBLEMS, *extra_directories)
         self._read: dict[str, tuple[Stamp, Problem | ProblemError]] = {}
+        self._reading = threading.Lock()
 
     def problems(self) -> list[Problem]:
         """In the order of the learning path."""
@@ -59,15 +61,16 @@ class Catalog:
         return entries
 
     def _load(self, folder: str) -> Problem | ProblemError:
-        """Read the folder only if one of its files has changed."""
+        """Read the folder only if one of its files has changed, and once however many threads ask."""
         stamp = tuple(_stamp(f"{folder}/{name}") for name in LOADED_FILES)
-        known_stamp, entry = self._read.get(folder, (None, None))
-        if entry is None or known_stamp != stamp:
-            try:
-                entry = load_problem(Path(folder))
-            except ProblemError as error:
-                entry = error
-            self._read[folder] = (stamp, entry)
+        with self._reading:
+            known_stamp, entry = self._read.get(folder, (None, None))
+            if entry is None or known_stamp != stamp:
+                try:
+                    entry = load_problem(Path(folder))
+                except ProblemError as error:
+                    entry = error
+                self._read[folder] = (stamp, entry)
         return entry
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import threading
 from collections.abc import Callable, Mapping, Sequence
 
 _OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
@@ -10,6 +11,9 @@ _OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.Mult: operator.mul,
     ast.FloorDiv: operator.floordiv,
 }
+
+# Python 3.11.7 and some earlier releases raise SystemError if two threads are in `ast.parse` at once.
+_PARSING = threading.Lock()
 
 
 class ShapeError(ValueError):
@@ -34,7 +38,9 @@ def evaluate(expression: str, sizes: Mapping[str, int]) -> int:
         raise ValueError(f"{expression!r} may hold only sizes, integers and + - * //")
 
     try:
-        return value(ast.parse(expression.strip(), mode="eval").body)
+        with _PARSING:
+            tree = ast.parse(expression.strip(), mode="eval")
+        return value(tree.body)
     except (SyntaxError, ZeroDivisionError) as error:
         raise ValueError(f"{expression!r} is not a valid size") from error
 

@@ -37,6 +37,9 @@ def test_problems_are_public_but_their_references_are_not(stranger, problem_dir)
 
 
 def test_openapi_describes_the_api_and_no_page(stranger):
+    course = "/api/v1/courses/{course_id}"
+    assignment = course + "/assignments/{assignment_id}"
+
     assert set(stranger.get("/api/v1/openapi.json").json()["paths"]) == {
         "/healthz",
         "/readyz",
@@ -46,7 +49,27 @@ def test_openapi_describes_the_api_and_no_page(stranger):
         "/api/v1/submissions",
         "/api/v1/submissions/{submission_id}",
         "/api/v1/submissions/{submission_id}/cancel",
+        "/api/v1/submissions/{submission_id}/earlier-results",
         "/api/v1/submissions/{submission_id}/events",
+        "/api/v1/memberships",
+        "/api/v1/courses",
+        course,
+        course + "/assignments",
+        course + "/grades.csv",
+        course + "/instructors",
+        course + "/invitations",
+        course + "/join-code",
+        course + "/members",
+        course + "/members/{user_id}",
+        course + "/roster",
+        assignment,
+        assignment + "/extensions/{user_id}",
+        assignment + "/grades",
+        assignment + "/grades/{user_id}",
+        assignment + "/insights",
+        assignment + "/regrades",
+        assignment + "/regrades/{regrade_id}",
+        assignment + "/regrades/{regrade_id}/apply",
     }
 
 

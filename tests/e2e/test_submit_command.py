@@ -132,7 +132,7 @@ def test_a_stream_that_never_comes_back_exits_3(server, laptop):
 
 
 def test_the_place_in_the_queue_shows_at_once_and_a_cancellation_exits_1(server, token, laptop):
-    ahead = server.submit(add_one.SLUG, add_one.ENDLESS)
+    ahead = server.submit("impatient", add_one.ENDLESS)
     wait_until(lambda: server.fetch(ahead)["status"] == "running", "the worker was busy")
 
     command = [*laptop.command, "submit", add_one.SLUG, "correct.py"]

@@ -77,7 +77,7 @@ def test_every_missing_file_is_listed_at_once(folder):
     (folder / "starter.py").unlink()
     (folder / "reference.py").unlink()
 
-    assert [fault.partition(":")[0] for fault in faults_of(folder)] == ["starter.py", "reference.py"]
+    assert [fault.partition(":")[0] for fault in faults_of(folder)] == ["reference.py", "starter.py"]
 
 
 @pytest.mark.parametrize("name", ["My-Problem", "my_problem", "my-problem (1)", "my--problem"])
