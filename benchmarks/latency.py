@@ -1,39 +1,58 @@
-"""Measure the wait from POST to verdict for source that was never seen before, beside a baseline.
+"""Measure the wait from POST to verdict, stage by stage, beside a baseline.
 
-The baseline is `benchmarks.plain_grader` with an empty Triton cache.
-Run this as `python -m benchmarks.latency`.
+The baseline is `benchmarks.plain_grader` with an empty Triton cache. The stages are read off the event
+stream, so each is good to about 0.1 s. Run this as `python -m benchmarks.latency`.
 """
 
 import argparse
+import itertools
+import json
 import os
-import secrets
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from datetime import datetime
+from collections.abc import Iterator
 from pathlib import Path
 
 from grader.problems import Catalog
 from tests.e2e.server import CHECKOUT, Server
 
+CORE = ["sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize"]
+STAGES = ("queue", "first case", "other cases", "the end")
+NO_LIMITS = {"KERNELGRADE_SUBMISSIONS_PER_MINUTE": "10000", "KERNELGRADE_QUEUED_PER_USER": "10000"}
 
-def through_the_server(server: Server, slug: str, source: str, mode: str) -> tuple[float, ...]:
-    """Seconds in all, then in the queue, in the grader, and for the request and the answer."""
+
+def new_sources(slug: str) -> Iterator[str]:
+    """A kernel's lines are compiled into it, so after a move no cache has any of them."""
+    model = (Catalog().get(slug).folder / "solutions/accepted/model.py").read_text()
+    return ("\n" * lines + model for lines in itertools.count())
+
+
+def through_the_server(server: Server, slug: str, source: str, mode: str) -> list[float]:
+    """Seconds in all, then for each of `STAGES`."""
     started = time.perf_counter()
-    submission = server.fetch(server.submit(slug, source, mode), wait=60)
-    total = time.perf_counter() - started
+    moments, cases = {}, 0
+    with server.client.stream(
+        "GET", f"/api/v1/submissions/{server.submit(slug, source, mode)}/events"
+    ) as stream:
+        for line in (line for line in stream.iter_lines() if line.startswith("data:")):
+            submission, now = json.loads(line[5:]), time.perf_counter() - started
+            passed = sum(case["status"] == "passed" for case in submission["cases"])
+            if submission["status"] != "queued":
+                moments.setdefault("claimed", now)
+            if passed > cases:
+                moments.setdefault("first", now)
+                moments["last"], cases = now, passed
+
     if submission["verdict"] != "accepted":
         raise RuntimeError(f"{slug} got {submission['verdict']}: {submission['summary']}")
-
-    created, finished = (datetime.fromisoformat(submission[name]) for name in ("created_at", "finished_at"))
-    stored = (finished - created).total_seconds()
-    return total, stored - submission["seconds"], submission["seconds"], total - stored
+    return [now, *(end - start for start, end in itertools.pairwise([0, *moments.values(), now]))]
 
 
 def in_a_fresh_process(slug: str, source: str, mode: str, *, on_gpu: bool) -> float | None:
-    """None if it fails, as Triton's own interpreter does on bfloat16 and FP8."""
+    """None if it fails, as Triton's own interpreter can on bfloat16 and FP8."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "solution.py")
         file.write_text(source)
@@ -45,31 +64,41 @@ def in_a_fresh_process(slug: str, source: str, mode: str, *, on_gpu: bool) -> fl
         return time.perf_counter() - started if done.returncode == 0 else None
 
 
+def report(title: str, ours: list[list[float]], theirs: list[float | None]) -> None:
+    figures = [f"{statistics.median(column):11.2f}" for column in zip(*ours, strict=True)]
+    if theirs:
+        figures.append(f"{statistics.median(theirs):11.2f}" if all(theirs) else f"{'fails':>11}")
+    print(f"  {title:24}", *figures, flush=True)
+
+
+def measure(server: Server, slug: str, repeats: int) -> None:
+    on_gpu = server.device["kind"] == "gpu"
+    unseen = new_sources(slug)
+    for mode in ("run", "submit"):
+        sources = list(itertools.islice(unseen, repeats))
+        ours = [through_the_server(server, slug, source, mode) for source in sources]
+        theirs = [in_a_fresh_process(slug, source, mode, on_gpu=on_gpu) for source in sources]
+        report(f"{mode}, new source", ours, theirs)
+
+    # Each model solution ends in its launcher.
+    edited = [f"{source}    return None\n" for source in sources]
+    report(
+        "submit, launcher edited", [through_the_server(server, slug, each, "submit") for each in edited], []
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    core = ["sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize"]
-    parser.add_argument("slugs", nargs="*", metavar="SLUG", default=core)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("slugs", nargs="*", metavar="SLUG", default=CORE)
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
+    with tempfile.TemporaryDirectory() as folder, Server(folder, environment=NO_LIMITS) as server:
         print(f"{server.device['name']}: median seconds of {options.repeats}")
-        print(f"{'':26} {'total':>8} {'queue':>8} {'grader':>8} {'HTTP':>8} {'baseline':>8}")
-
+        print(f"  {'':24}", *(f"{name:>11}" for name in ("total", *STAGES, "baseline")))
         for slug in options.slugs:
-            model = (Catalog().get(slug).folder / "solutions/accepted/model.py").read_text()
-            for mode in ("run", "submit"):
-                # Triton's cache goes by a kernel's text and its line, so this moves every kernel.
-                sources = ["\n" * secrets.randbelow(5000) + model for _ in range(options.repeats)]
-                ours = [through_the_server(server, slug, source, mode) for source in sources]
-                theirs = [
-                    in_a_fresh_process(slug, source, mode, on_gpu=server.device["kind"] == "gpu")
-                    for source in sources
-                ]
-
-                stages = " ".join(f"{statistics.median(stage):8.2f}" for stage in zip(*ours, strict=True))
-                baseline = f"{statistics.median(theirs):8.2f}" if all(theirs) else f"{'fails':>8}"
-                print(f"{slug:18} {mode:7} {stages} {baseline}")
+            print(slug)
+            measure(server, slug, options.repeats)
 
 
 if __name__ == "__main__":
