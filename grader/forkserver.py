@@ -8,6 +8,7 @@ import gc
 import socket
 import sys
 
+from grader.compiler import compile_kernels
 from grader.replayer.main import replay
 from grader.runner import main as runner
 from grader.sandbox.channel import Channel
@@ -25,7 +26,7 @@ def main(device: str, descriptor: str) -> None:
     # Without this, each child's first collection would copy most of the heap.
     gc.freeze()
 
-    jobs = {"probe": probe, "runner": runner.run, "replayer": replay}
+    jobs = {"probe": probe, "runner": runner.run, "replayer": replay, "compiler": compile_kernels}
     serve(Channel(socket.socket(fileno=int(descriptor))), jobs)
 
 

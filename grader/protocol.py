@@ -8,15 +8,21 @@ from grader.frozen import Frozen
 from grader.languages import Language
 from grader.problems.signatures import CudaParameter
 from grader.problems.spec import DType, TorchUse
-from grader.recording import MAX_STEPS, Count, Line, Name, Recording
+from grader.recording import MAX_STEPS, Binary, Count, Line, Name, Recording
 
 MAX_TEXT_CHARACTERS = 4000
+MAX_IR_CHARACTERS = 700_000
+MAX_ARCHIVE_BYTES = 2 << 20
 SOURCE_NAME = "solution.py"
 
 # The band on each side of every tensor in the arena.
 GUARD_BYTES = 64 << 10
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS, pattern=r"^[^\x00]*$")]
+
+Kernels = Literal["compile", "fetch", "announce", "skip"]
+"""What a runner does about Triton's kernels: compile them itself, fetch them from the judge's compilers, only
+announce them as a scout does, or interpret them without compiling."""
 
 
 class Slot(Frozen):
@@ -51,8 +57,7 @@ class Load(Frozen):
     parameters: tuple[str, ...]
     cuda_parameters: tuple[CudaParameter, ...] = ()
     torch_uses: tuple[TorchUse, ...]
-    compile_kernels: bool = True
-    """Whether the interpreter also compiles each kernel for a GPU."""
+    kernels: Kernels = "compile"
 
 
 class Call(Frozen):
@@ -75,6 +80,22 @@ class Replay(Frozen):
 
     kind: Literal["replay"] = "replay"
     clock: Literal["off", "whole", "steps"] = "off"
+
+
+class Compile(Frozen):
+    """A runner sends this in the middle of a step, and the judge passes it on to a compiler."""
+
+    kind: Literal["compile"] = "compile"
+    ir: Annotated[str, Field(max_length=MAX_IR_CHARACTERS)]
+    options: Text
+    capability: Count
+
+
+class Compiled(Binary):
+    """The answer to `Compile`. Without an archive, the runner compiles the kernel itself."""
+
+    kind: Literal["compiled"] = "compiled"
+    archive: Annotated[bytes, Field(max_length=MAX_ARCHIVE_BYTES)] | None
 
 
 class Ready(Frozen):
@@ -115,8 +136,8 @@ class Failed(Frozen):
     rule: Name | None = None
 
 
-Request = Attach | Load | Call | Prepare | Replay
-Reply = Ready | Called | Prepared | Replayed | Failed
+Request = Attach | Load | Call | Prepare | Replay | Compile | Compiled
+Reply = Ready | Called | Prepared | Replayed | Failed | Compile
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="kind")])
 REPLIES: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="kind")])

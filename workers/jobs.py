@@ -68,6 +68,7 @@ def _result_of(job: Job, grader: Grader, catalog: Catalog, database: Database) -
         on_case=record_case,
         inputs=job.inputs,
         language=job.language,
+        author=None if job.user_id is None else f"user {job.user_id}",
     )
 
 

@@ -119,10 +119,12 @@ class Grader:
         on_case: OnCase | None = None,
         inputs: Mapping[str, JsonValue] | None = None,
         language: Language | None = None,
+        author: str | None = None,
     ) -> Result:
         """Grade `source`. The same `seed` gives the same hidden cases. May be called from several threads.
 
         In a run, `inputs` take the place of the examples. `language` defaults to the problem's first.
+        Sources with the same `author` may share compiled kernels.
         """
         if inputs is not None and Mode(mode) is not Mode.RUN:
             raise ValueError("Custom inputs can be run, but not submitted.")
@@ -137,7 +139,7 @@ class Grader:
                 message = f"This machine cannot run {language.label}: {check.detail}."
                 raise Rejection(Verdict.INTERNAL_ERROR, Failure(message=message))
 
-            grading = Grading(self._host, problem, clean_source(source), language, card)
+            grading = Grading(self._host, problem, clean_source(source), language, card, author)
             return card.accepted(grading.run(Mode(mode), seed or secrets.token_hex(16), inputs))
         except Rejection as rejection:
             return card.rejected(rejection)

@@ -14,6 +14,7 @@ from pydantic import JsonValue
 from grader.devices.arena import Arena
 from grader.judge import timing
 from grader.judge.answer import Answer
+from grader.judge.compilers import Compilers
 from grader.judge.custom import custom_trial
 from grader.judge.host import Host
 from grader.judge.reference import load_reference
@@ -22,10 +23,12 @@ from grader.judge.replayer_session import ReplayerSession, blaming_replay, repla
 from grader.judge.rules import check_determinism, check_rules
 from grader.judge.runner_session import OverweightError, RunnerSession, runner_session
 from grader.judge.scorecard import Scorecard
+from grader.judge.scout import SendAhead, scouting, stay_behind
 from grader.judge.second_opinion import explained
 from grader.judge.trials import Trial, example_trials, hidden_trials
 from grader.languages import Language
 from grader.problems import Problem
+from grader.protocol import Kernels
 from grader.recording import Recording
 from grader.results import CaseStatus, Cause, Diagnosis, Mode, Timing, Verdict
 
@@ -34,7 +37,13 @@ _SECOND_CALL_DRAW, _REPLAY_DRAW = 1, 2
 
 class Grading:
     def __init__(
-        self, host: Host, problem: Problem, source: str, language: Language, card: Scorecard
+        self,
+        host: Host,
+        problem: Problem,
+        source: str,
+        language: Language,
+        card: Scorecard,
+        author: str | None = None,
     ) -> None:
         self._host = host
         self._problem = problem
@@ -43,6 +52,7 @@ class Grading:
         self._source = source
         self._language = language
         self._card = card
+        self._author = author
         self._recordings: dict[Trial, Recording] = {}
 
     def run(self, mode: Mode, seed: str, inputs: Mapping[str, JsonValue] | None = None) -> Timing | None:
@@ -62,8 +72,7 @@ class Grading:
             replayer = resources.enter_context(replayer_session(host, problem, arena)) if host.gpu else None
 
             try:
-                with runner_session(host, problem, arena) as runner:
-                    self._run_all(runner, trials)
+                self._call_solve(arena, trials)
             except OverweightError:
                 assert turn is not None
                 turn.be_alone()
@@ -84,16 +93,38 @@ class Grading:
             turn.be_alone()
             return self._time(replayer, trials[-1])
 
-    def _run_all(self, runner: RunnerSession, trials: Sequence[Trial]) -> None:
+    def _call_solve(self, arena: Arena, trials: Sequence[Trial]) -> None:
+        host, problem = self._host, self._problem
+        if host.gpu is not None:
+            # The scout knows only the pretended GPU.
+            with runner_session(host, problem, arena) as runner:
+                self._run_all(runner, trials, "compile", stay_behind)
+            return
+
+        with (
+            Compilers(host, problem, self._author) as compilers,
+            runner_session(host, problem, arena, on_compile=compilers.deliver) as runner,
+            scouting(host, problem, self._source, arena.size, compilers) as send_ahead,
+        ):
+            self._run_all(runner, trials, "fetch", send_ahead)
+
+    def _run_all(
+        self, runner: RunnerSession, trials: Sequence[Trial], kernels: Kernels, send_ahead: SendAhead
+    ) -> None:
+        visible = [trial for trial in trials if trial.is_visible]
+        hidden = [trial for trial in trials if not trial.is_visible]
+
+        send_ahead(visible)
         try:
-            runner.load(self._source, self._language)
+            runner.load(self._source, self._language, kernels=kernels)
         except Rejection:
             self._card.note(trials[0], printed=runner.take_printed())
             raise
 
-        self._run_visible(runner, [trial for trial in trials if trial.is_visible])
+        self._run_visible(runner, visible)
 
-        hidden = [trial for trial in trials if not trial.is_visible]
+        # Only now, so that nothing more is compiled for a submission that fails an example.
+        send_ahead(hidden)
         small = [trial for trial in hidden if trial.fits_interpreter]
         for trial in hidden:
             with self._blaming(trial):

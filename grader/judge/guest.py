@@ -2,14 +2,14 @@
 
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Self, TypeVar
 
 from grader.devices.arena import Arena
 from grader.errors import GraderError
 from grader.judge.rejection import Rejection, violation
-from grader.protocol import REPLIES, Attach, Failed, Ready, Reply, Request
+from grader.protocol import REPLIES, Attach, Compile, Compiled, Failed, Ready, Reply, Request
 from grader.results import Cause, Diagnosis, Failure, Verdict
 from grader.sandbox import policy
 from grader.sandbox.channel import ProtocolError
@@ -17,6 +17,8 @@ from grader.sandbox.client import Sandbox, SandboxEndedError
 from grader.sandbox.policy import Breach, Exit
 
 Expected = TypeVar("Expected", bound=Reply)
+OnCompile = Callable[[Compile, float], Compiled]
+"""Answers a request by a deadline, or raises TimeoutError."""
 
 _ATTACH_SECONDS = 120
 _VERDICTS = {
@@ -39,10 +41,18 @@ _BREACHES = {
 
 
 class Guest:
-    def __init__(self, sandbox: Sandbox, arena: Arena, attach: Attach, total_seconds: float) -> None:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        arena: Arena,
+        attach: Attach,
+        total_seconds: float,
+        on_compile: OnCompile | None,
+    ) -> None:
         """Returns at once. The sandbox gets ready, which on a GPU takes a while, in the meantime."""
         self.sandbox = sandbox
         self._total_seconds = self._seconds_left = total_seconds
+        self._on_compile = on_compile
         self._attached = False
         self._on_gpu = attach.gpu
         try:
@@ -74,6 +84,12 @@ class Guest:
         with self._deadline(seconds) as deadline:
             self.sandbox.send(request, deadline)
             reply = self.sandbox.receive(REPLIES, deadline)
+
+            while isinstance(reply, Compile) and self._on_compile:
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                self.sandbox.send(self._on_compile(reply, deadline), deadline)
+                reply = self.sandbox.receive(REPLIES, deadline)
 
         if isinstance(reply, Failed) and reply.reason == "unsupported" and self._on_gpu:
             raise tampering("a report that only the interpreter makes")

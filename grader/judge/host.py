@@ -11,11 +11,15 @@ from grader.devices.arena import Arena, HostArena
 from grader.devices.cuda import CudaArena, open_context
 from grader.devices.gpu import Gpu
 from grader.devices.turn import GpuTurn
-from grader.judge.guest import Guest
+from grader.judge.compile_cache import CompileCache
+from grader.judge.guest import Guest, OnCompile
 from grader.problems import Problem
 from grader.protocol import Attach
-from grader.sandbox.client import ForkServer
-from grader.sandbox.policy import Policy
+from grader.sandbox.client import ForkServer, Sandbox
+from grader.sandbox.policy import Policy, Role
+
+HELPER_MEMORY_MB = 1024
+"""For a scout or a compiler. What needs more is left to the runner."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Host:
     time_scale: float
     baselines: dict[tuple[str, str], float] = field(default_factory=dict)
     """PyTorch's time for each problem and version, measured once."""
+
+    compile_cache: CompileCache = field(default_factory=CompileCache)
 
     @property
     def torch_device(self) -> torch.device:
@@ -50,16 +56,20 @@ class Host:
         return CudaArena(size) if self.gpu else HostArena(size)
 
     def guest(
-        self, role: Literal["runner", "replayer"], problem: Problem, arena: Arena, total_seconds: float
+        self,
+        role: Literal["runner", "replayer"],
+        problem: Problem,
+        arena: Arena,
+        total_seconds: float,
+        memory_mb: int | None = None,
+        on_compile: OnCompile | None = None,
     ) -> Guest:
-        limits = problem.spec.limits
-        policy = self.policy.model_copy(
-            update={
-                "role": role,
-                "gpu": self.gpu is not None,
-                "memory_bytes": limits.memory_mb << 20,
-                "hidden": (*self.policy.hidden, problem.folder),
-            }
-        )
-        attach = Attach(gpu=policy.gpu, arena_bytes=arena.size, gpu_memory_bytes=limits.gpu_memory_mb << 20)
-        return Guest(self.server.spawn(policy), arena, attach, total_seconds)
+        limits, gpu = problem.spec.limits, self.gpu is not None
+        sandbox = self.sandbox(role, problem, memory_mb or limits.memory_mb, gpu=gpu)
+        attach = Attach(gpu=gpu, arena_bytes=arena.size, gpu_memory_bytes=limits.gpu_memory_mb << 20)
+        return Guest(sandbox, arena, attach, total_seconds, on_compile)
+
+    def sandbox(self, role: Role, problem: Problem, memory_mb: int, *, gpu: bool = False) -> Sandbox:
+        hidden = (*self.policy.hidden, problem.folder)
+        changes = {"role": role, "gpu": gpu, "memory_bytes": memory_mb << 20, "hidden": hidden}
+        return self.server.spawn(self.policy.model_copy(update=changes))

@@ -9,14 +9,14 @@ import torch
 from grader.devices.arena import Arena
 from grader.judge.arguments import Arguments
 from grader.judge.audit import ForgedRecordingError, audit
-from grader.judge.guest import Guest, tampering
+from grader.judge.guest import Guest, OnCompile, tampering
 from grader.judge.host import Host
 from grader.judge.rejection import Rejection
 from grader.judge.stage import Outcome, Stage
 from grader.languages import Language
 from grader.problems import Problem
 from grader.problems.signatures import cuda_parameters, named_sizes
-from grader.protocol import Call, Called, Load, Ready, Replay, Replayed
+from grader.protocol import Call, Called, Kernels, Load, Ready, Replay, Replayed
 from grader.recording import Recording
 from grader.results import Failure, Verdict
 
@@ -47,14 +47,14 @@ class RunnerSession:
         self._guest = guest
         self._case_seconds = case_seconds
 
-    def load(self, source: str, language: Language, *, compile_kernels: bool = True) -> None:
+    def load(self, source: str, language: Language, *, kernels: Kernels = "compile") -> None:
         request = Load(
             source=source,
             language=language,
             cuda_parameters=cuda_parameters(self._spec) if language is Language.CUDA else (),
             parameters=tuple(argument.name for argument in self._spec.arguments),
             torch_uses=self._spec.rules.torch,
-            compile_kernels=compile_kernels,
+            kernels=kernels,
         )
         self._guest.ask(request, Ready, self._case_seconds)
 
@@ -88,14 +88,19 @@ class RunnerSession:
 
 @contextmanager
 def runner_session(
-    host: Host, problem: Problem, arena: Arena, seconds: float | None = None
+    host: Host,
+    problem: Problem,
+    arena: Arena,
+    seconds: float | None = None,
+    on_compile: OnCompile | None = None,
 ) -> Iterator[RunnerSession]:
     """On leaving, no process of the submission is alive. `seconds` replaces the problem's time limits."""
     limits = problem.spec.limits
     scale = host.time_scale * (1 if host.gpu else _INTERPRETER_TIME_FACTOR)
     overweight = Failure(message=f"The submission held more than {limits.gpu_memory_mb} MB of GPU memory.")
 
-    with host.guest("runner", problem, arena, seconds or limits.total_seconds * scale) as guest:
+    total_seconds = seconds or limits.total_seconds * scale
+    with host.guest("runner", problem, arena, total_seconds, on_compile=on_compile) as guest:
         try:
             yield RunnerSession(host, problem, arena, guest, seconds or limits.case_seconds * scale)
         except torch.OutOfMemoryError:

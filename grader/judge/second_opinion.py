@@ -37,7 +37,7 @@ def explained(
             host.arena(arguments.arena_bytes) as arena,
             runner_session(host, problem, arena, _SECONDS) as runner,
         ):
-            runner.load(source, Language.TRITON, compile_kernels=False)
+            runner.load(source, Language.TRITON, kernels="skip")
             attempt = runner.call(arguments)
         Answer(problem.spec, reference, arguments).check(attempt.outcome, attempt.overflow_line)
     except Rejection as found:

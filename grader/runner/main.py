@@ -1,6 +1,7 @@
 """The runner's side of the protocol."""
 
 import contextlib
+import os
 import sys
 import threading
 
@@ -11,7 +12,20 @@ from grader.cuda_cpp import CudaSolution
 from grader.devices.arena import Arena, HostArena
 from grader.devices.cuda import CudaArena, limit_memory
 from grader.languages import Language
-from grader.protocol import REQUESTS, Attach, Call, Called, Load, Ready, Replay, Replayed, Reply, Slot
+from grader.protocol import (
+    REQUESTS,
+    Attach,
+    Call,
+    Called,
+    Compile,
+    Compiled,
+    Load,
+    Ready,
+    Replay,
+    Replayed,
+    Reply,
+    Slot,
+)
 from grader.runner.failures import RuleError, describe
 from grader.runner.recorder import Recorder
 from grader.runner.torch_watch import watching_torch
@@ -31,7 +45,7 @@ def run(channel: Channel) -> None:
     attach = channel.receive(REQUESTS)
     assert isinstance(attach, Attach)
 
-    runner = Runner(attach, channel.descriptors.pop())
+    runner = Runner(attach, channel.descriptors.pop(), _fetching_through(channel))
     channel.send(Ready())
 
     while True:
@@ -45,8 +59,26 @@ def run(channel: Channel) -> None:
         channel.send(reply)
 
 
+def _fetching_through(channel: Channel) -> triton_bridge.Fetch:
+    """The submission may launch from its own threads and processes, and there is one channel."""
+    lock, owner = threading.Lock(), os.getpid()
+
+    def fetch(request: Compile) -> bytes | None:
+        if os.getpid() != owner:
+            return None
+
+        with lock:
+            channel.send(request)
+            compiled = channel.receive(REQUESTS)
+        assert isinstance(compiled, Compiled)
+        return compiled.archive
+
+    return fetch
+
+
 class Runner:
-    def __init__(self, attach: Attach, descriptor: int) -> None:
+    def __init__(self, attach: Attach, descriptor: int, fetch: triton_bridge.Fetch) -> None:
+        self._fetch = fetch
         self._on_gpu = attach.gpu
         self._arena: Arena = (CudaArena if attach.gpu else HostArena)(attach.arena_bytes, descriptor)
         if attach.gpu:
@@ -72,7 +104,7 @@ class Runner:
             capability = torch.cuda.get_device_capability() if self._on_gpu else pretended
             self._solution = CudaSolution(request, capability)
         else:
-            self._solution = TritonSolution(request, gpu=self._on_gpu)
+            self._solution = TritonSolution(request, self._fetch, gpu=self._on_gpu)
         return Ready()
 
     def _call(self, request: Call) -> Called:

@@ -60,6 +60,7 @@ class Sandbox:
         self._output_open = True
         self._confined = False
         self._exit: Exit | None = None
+        self._closing = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -101,12 +102,16 @@ class Sandbox:
         text = printed[:MAX_SHOWN_OUTPUT_BYTES].decode(errors="replace").replace("\0", "\ufffd")
         return text + "\n[output cut]\n" if len(printed) > MAX_SHOWN_OUTPUT_BYTES else text
 
+    def interrupt(self) -> None:
+        """Have the job killed, and return at once. Unlike the other methods, this is for any thread."""
+        with self._closing, contextlib.suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+
     def stop(self) -> Exit:
         """Kill the job, and return when none of its processes is left."""
         if self._exit is None:
             try:
-                with contextlib.suppress(OSError):
-                    self._control.shutdown(socket.SHUT_WR)
+                self.interrupt()
                 self._control.settimeout(_STOP_SECONDS)
                 self._exit = Channel(self._control).receive(_EXIT)
             except (EOFError, TimeoutError):
@@ -166,8 +171,9 @@ class Sandbox:
             self._read_output()
 
         self._output_open = False
-        for connection in (self._channel, self._output, self._control):
-            connection.close()
+        with self._closing:
+            for connection in (self._channel, self._output, self._control):
+                connection.close()
 
 
 class ForkServer:

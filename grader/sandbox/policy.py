@@ -13,6 +13,8 @@ MAX_SCRATCH_FILES = 20_000
 MAX_FILE_BYTES = 64 << 20
 MAX_OUTPUT_BYTES = 16 << 20
 
+Role = Literal["probe", "runner", "replayer", "compiler"]
+
 
 class Isolation(StrEnum):
     """Each level but the last has Landlock and seccomp. The strongest comes first."""
@@ -24,7 +26,7 @@ class Isolation(StrEnum):
 
 
 class Policy(Frozen):
-    role: Literal["probe", "runner", "replayer"]
+    role: Role
     isolation: Isolation
     gpu: bool
     memory_bytes: int

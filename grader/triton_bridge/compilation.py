@@ -1,5 +1,6 @@
 """Compile for a GPU without one, and say in the learner's terms what the compiler refused."""
 
+import importlib
 import os
 import tempfile
 import traceback
@@ -34,6 +35,8 @@ _MAX_WARPS = 32
 
 def warm_up(gpu: bool) -> None:
     """Fill Triton's in-memory caches from trusted code. Starts neither CUDA nor a thread."""
+    # Triton would import this, and all of Gluon with it, at each sandbox's first kernel.
+    importlib.import_module("triton.compiler.code_generator")
     triton_key()
     CUDABackend(_TARGET).hash()
 

@@ -17,6 +17,7 @@ _SAFE_SHARE = 0.5
 def check_solutions(grader: Grader, problem: Problem, jobs: int, seeds: int) -> Iterator[Finding]:
     yield from _check_folders(problem)
 
+    author = f"author of {problem.folder}"
     languages = [language for language in problem.languages if grader.can_run(language)]
     for language in problem.languages:
         if language not in languages:
@@ -27,7 +28,8 @@ def check_solutions(grader: Grader, problem: Problem, jobs: int, seeds: int) -> 
         name = str(sample.path.relative_to(problem.folder))
         results = []
         for _ in range(seeds if sample.verdict is Verdict.ACCEPTED else 1):
-            results.append(result := grader.grade(problem, sample.source, language=sample.language))
+            result = grader.grade(problem, sample.source, language=sample.language, author=author)
+            results.append(result)
             if result.verdict is not sample.verdict:
                 return _finding(name, False, result)
             if result.timing and result.timing.baseline_us is None and load_reference(problem).baseline:

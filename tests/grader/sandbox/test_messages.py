@@ -9,7 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.judge.audit import ForgedRecordingError, audit
-from grader.protocol import REPLIES, Called, Failed, Prepared, Ready, Replayed, Reply, Resources, as_text
+from grader.protocol import (
+    REPLIES,
+    Called,
+    Compile,
+    Failed,
+    Prepared,
+    Ready,
+    Replayed,
+    Reply,
+    Resources,
+    as_text,
+)
 from grader.recording import MAX_STEPS, Copy, Fill, GpuCall, Kernel, Launch, Pointer, Recording, Scratch, View
 from grader.sandbox.channel import MAX_FRAME_BYTES, ProtocolError, decode_frame, encode_frame
 
@@ -39,6 +50,7 @@ MESSAGES = [
     Called(recording=RECORDING, overflow_line=7),
     Prepared(kernels=(Resources(registers=32, spilled_bytes=0),)),
     Replayed(microseconds=(1.5,)),
+    Compile(ir="module {}", options="{}", capability=90),
     Failed(reason="runtime", message="ValueError: é", line=2),
 ]
 

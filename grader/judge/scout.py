@@ -1,0 +1,58 @@
+"""A second copy of the submission, which runs ahead of the runner to find the kernels that it will need.
+
+Its launches do nothing, and nothing that it says reaches the verdict. It only gives the compilers a start.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+from grader.errors import GraderError
+from grader.judge.compilers import Compilers, usable_cores
+from grader.judge.host import HELPER_MEMORY_MB, Host
+from grader.judge.rejection import Rejection
+from grader.judge.runner_session import RunnerSession
+from grader.judge.trials import Trial
+from grader.languages import Language
+from grader.problems import Problem
+
+SendAhead = Callable[[Sequence[Trial]], object]
+
+_SECONDS = 10
+
+
+def stay_behind(trials: Sequence[Trial]) -> None:
+    """In place of a scout, where there is none."""
+
+
+@contextmanager
+def scouting(
+    host: Host, problem: Problem, source: str, arena_bytes: int, compilers: Compilers
+) -> Iterator[SendAhead]:
+    """Yields a function that returns at once. On leaving, no process of the scout is alive."""
+    if usable_cores() == 1:
+        yield stay_behind
+        return
+
+    seconds = _SECONDS * host.time_scale
+    with (
+        host.arena(arena_bytes) as arena,
+        host.guest("runner", problem, arena, seconds, HELPER_MEMORY_MB, compilers.begin) as guest,
+        ThreadPoolExecutor(1, "scout") as thread,
+    ):
+        scout = RunnerSession(host, problem, arena, guest, seconds)
+        is_lost = False
+
+        def attempt(step: Callable[[], object]) -> None:
+            nonlocal is_lost
+            if not is_lost:
+                is_lost = True
+                with suppress(Rejection, GraderError):
+                    step()
+                    is_lost = False
+
+        try:
+            thread.submit(attempt, lambda: scout.load(source, Language.TRITON, kernels="announce"))
+            yield lambda trials: thread.submit(attempt, lambda: [scout.call(trial.first) for trial in trials])
+        finally:
+            guest.sandbox.interrupt()

@@ -1,0 +1,114 @@
+"""Triton's compiler in two halves, which may run in different processes.
+
+The first half turns Python into IR. It is quick, and runs the learner's code. The second turns IR into a
+cubin, takes most of the time, and depends on nothing but a `Compile` request. So its result can be kept
+under a hash of that request, which unlike Triton's own key cannot miss a change to the source.
+"""
+
+import hashlib
+import io
+import json
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import get_cache_invalidating_env_vars, ir
+from triton.backends.compiler import GPUTarget, Language
+from triton.compiler import ASTSource, CompiledKernel, make_backend
+
+from grader.protocol import Compile
+
+Fetch = Callable[[Compile], bytes | None]
+"""Returns what `second_half` made of the request, or None if the caller must do that itself."""
+
+_compile = triton.compiler.compile
+
+
+def fetch_second_halves(fetch: Fetch) -> None:
+    """Patches Triton for the rest of this process's life."""
+
+    def compile_kernel(source: Any, target: Any = None, options: Any = None, **rest: Any) -> Any:
+        request = _first_half(source, target, options)
+        archive = fetch(request) if request else None
+        # Compiling here also raises the compiler's errors with the learner's frames around them.
+        return _unpack(source, archive) if archive else _compile(source, target, options, **rest)
+
+    triton.compiler.compile = compile_kernel
+
+
+def announce_second_halves(announce: Callable[[Compile], object]) -> None:
+    """Patches Triton so that it compiles nothing that could be launched."""
+
+    def compile_kernel(source: Any, target: Any = None, options: Any = None, **_: Any) -> object:
+        if request := _first_half(source, target, options):
+            announce(request)
+        return source
+
+    triton.compiler.compile = compile_kernel
+
+
+def second_half(request: Compile) -> bytes:
+    """A zip archive of the kernel's metadata, its cubin and each form of its IR."""
+    options = {name: _hashable(value) for name, value in json.loads(request.options).items()}
+    kernel = _compile(_WrittenSource(request.ir), GPUTarget("cuda", request.capability, 32), options)
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, path in kernel.metadata_group.items():
+            archive.write(path, name)
+    return packed.getvalue()
+
+
+def _hashable(value: Any) -> Any:
+    """JSON has turned the options' tuples into lists."""
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
+
+
+def _first_half(source: Any, target: Any, options: Any) -> Compile | None:
+    """None for what a request cannot express: Gluon, the compiler's debugging variables, a huge kernel."""
+    if type(source) is not ASTSource or target is None or get_cache_invalidating_env_vars():
+        return None
+
+    backend = make_backend(target)
+    parsed = backend.parse_options(dict(options or {}))
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    module = source.make_ir(
+        target, parsed, backend.get_codegen_implementation(parsed), backend.get_module_map(), context
+    )
+
+    # Should the kernel be compiled in this process after all, `tl.static_print` must not print again.
+    source.make_ir = lambda *_: module
+    try:
+        return Compile(ir=str(module), options=json.dumps(vars(parsed)), capability=target.arch)
+    except (TypeError, ValueError):
+        return None
+
+
+def _unpack(source: Any, archive: bytes) -> Any:
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(io.BytesIO(archive)) as files:
+        paths = {name: files.extract(name, folder) for name in files.namelist()}
+        return CompiledKernel(source, paths, hashlib.sha256(archive).hexdigest())
+
+
+class _WrittenSource(ASTSource):
+    """Stands where the first half's Python did."""
+
+    name, ext, language = "kernel", "ttir", Language.TRITON
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def hash(self) -> str:
+        return hashlib.sha256(self._text.encode()).hexdigest()
+
+    def make_ir(self, target: Any, options: Any, functions: Any, modules: Any, context: Any) -> Any:
+        path = Path("kernel.mlir")
+        path.write_text(self._text)
+        module = ir.parse_mlir_module(str(path), context)
+        module.context = context
+        return module

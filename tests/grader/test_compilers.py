@@ -1,0 +1,197 @@
+"""Compiling outside the runner: ahead of it, and once for each author. None of it may change a result."""
+
+import dataclasses
+import io
+import secrets
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+from grader.judge import compilers
+from grader.judge.compile_cache import CompileCache
+from grader.judge.reference import load_reference
+from grader.judge.scout import scouting
+from grader.judge.trials import hidden_trials
+from grader.problems import Catalog, load_problem
+from grader.protocol import Compile
+from grader.results import Mode, Verdict
+from grader.triton_bridge import halves
+from tests.e2e.server import wait_until
+
+TRIPLE = load_problem(Path(__file__).parent / "dishonest/triple")
+ATTENTION = Catalog().get("sdpa-three-stage")
+MODEL = ATTENTION.folder / "solutions/accepted/model.py"
+
+SOURCE = """
+import triton
+import triton.language as tl
+
+settings = type(tl)("settings")
+settings.FACTOR = 3.0
+
+@triton.jit
+def scale(x_ptr, out_ptr, n, BLOCK: tl.constexpr):
+    tl.static_print("compiling", BLOCK)
+    offsets = tl.arange(0, BLOCK)
+    values = tl.load(x_ptr + offsets, mask=offsets < n)
+    tl.store(out_ptr + offsets, settings.FACTOR * values, mask=offsets < n)
+
+def solve(x, out):
+    kernel = scale[(1,)](x, out, len(x), BLOCK=2048)
+    is_scout = not hasattr(kernel, "asm")
+"""
+
+
+@pytest.fixture
+def cpu_grader(grader):
+    if grader.device.kind == "gpu":
+        pytest.skip("on a GPU the runner compiles its own kernels")
+    return grader
+
+
+@pytest.fixture
+def marked(monkeypatch):
+    """A kernel that comes out of the cache has `asm["mark"]`."""
+    put = CompileCache.put
+
+    def put_marked(cache, author, request, archive):
+        packed = io.BytesIO(archive)
+        with zipfile.ZipFile(packed, "a") as files:
+            files.writestr("kernel.mark", author)
+        put(cache, author, request, packed.getvalue())
+
+    monkeypatch.setattr(CompileCache, "put", put_marked)
+
+
+def solve_then(code):
+    return f"{SOURCE}    {code}\n"
+
+
+def printed(grader, source, author):
+    return grader.grade(TRIPLE, source, Mode.RUN, author=author).cases[0].printed
+
+
+def test_a_kernel_is_kept_for_its_author_alone(cpu_grader, marked):
+    ada, bob = secrets.token_hex(), secrets.token_hex()
+    source = solve_then('print(kernel.asm.get("mark"))')
+
+    assert printed(cpu_grader, source, ada) == "compiling 2048\nNone\n"
+    assert printed(cpu_grader, source + "    len(x)\n", ada) == f"compiling 2048\n{ada}\n"
+    for other in (bob, None, None):
+        assert printed(cpu_grader, source, other) == "compiling 2048\nNone\n"
+
+
+@pytest.mark.parametrize(
+    "edit", [("FACTOR = 3.0", "FACTOR = 5.0"), ("BLOCK=2048", "BLOCK=2048, num_warps=8")], ids=lambda e: e[1]
+)
+def test_a_change_outside_the_kernels_text_is_compiled_anew(cpu_grader, marked, edit):
+    author = secrets.token_hex()
+    source = solve_then('print("mark" in kernel.asm)')
+    printed(cpu_grader, source, author)
+
+    assert printed(cpu_grader, source, author).endswith("True\n")
+    assert printed(cpu_grader, source.replace(*edit), author).endswith("False\n")
+
+
+def test_what_a_runner_does_to_a_kernel_is_not_kept(cpu_grader):
+    author = secrets.token_hex()
+    printed(cpu_grader, solve_then('kernel.asm["cubin"] = b"poison"'), author)
+
+    assert printed(cpu_grader, solve_then('print(kernel.asm["cubin"][1:4])'), author).endswith("b'ELF'\n")
+
+
+def test_a_refusal_by_ptxas_has_the_learners_line(cpu_grader):
+    source = SOURCE.replace("BLOCK=2048", 'BLOCK=2048, ptx_options="--no-such-option"')
+
+    result = cpu_grader.grade(TRIPLE, source, author="ada")
+
+    assert (result.verdict, result.failure.line) == (Verdict.COMPILE_ERROR, 16)
+    assert "no-such-option" in result.failure.message
+
+
+def test_past_the_limit_the_runner_compiles_and_prints_the_same(cpu_grader, monkeypatch):
+    monkeypatch.setattr(compilers, "MAX_KERNELS", 0)
+
+    assert printed(cpu_grader, solve_then("print(kernel.name)"), "ada") == "compiling 2048\nscale\n"
+
+
+@pytest.mark.parametrize("mishap", ["while is_scout: pass", "assert not is_scout", "is_scout and exit()"])
+def test_a_scout_changes_no_verdict_and_ends_with_the_grading(cpu_grader, mishap):
+    result = cpu_grader.grade(TRIPLE, solve_then(mishap))
+
+    assert result.verdict is Verdict.ACCEPTED
+    keepers = psutil.Process(cpu_grader._host.server._process.pid).children()
+    assert [job for keeper in keepers if keeper.is_running() for job in jobs_of(keeper)] == []
+
+
+def jobs_of(keeper):
+    try:
+        return keeper.children()
+    except psutil.NoSuchProcess:
+        return []
+
+
+def test_endless_requests_to_compile_meet_the_time_limit(cpu_grader):
+    source = solve_then(
+        "import itertools; from grader.protocol import Compile; import sys\n"
+        "    frame = sys._getframe()\n"
+        '    while "channel" not in frame.f_locals: frame = frame.f_back\n'
+        "    for number in itertools.count():\n"
+        '        frame.f_locals["runner"]._fetch(Compile(ir=str(number), options="{}", capability=90))'
+    )
+    limits = TRIPLE.spec.limits.model_copy(update={"case_seconds": 1})
+    impatient = dataclasses.replace(TRIPLE, spec=TRIPLE.spec.model_copy(update={"limits": limits}))
+
+    assert cpu_grader.grade(impatient, source).verdict is Verdict.TIME_LIMIT
+
+
+@pytest.mark.skipif(compilers.usable_cores() == 1, reason="there is no scout on one core")
+def test_a_scout_has_a_cases_kernels_compiled_before_any_runner_asks(cpu_grader):
+    host = dataclasses.replace(cpu_grader._host, compile_cache=CompileCache(), time_scale=30)
+    trial = hidden_trials(ATTENTION.spec, load_reference(ATTENTION), "seed", torch.device("cpu"))[2]
+
+    with (
+        compilers.Compilers(host, ATTENTION, "ada") as pool,
+        scouting(host, ATTENTION, MODEL.read_text(), trial.first.arena_bytes, pool) as send_ahead,
+    ):
+        send_ahead([trial])
+        wait_until(lambda: len(host.compile_cache._archives) == 3, "three kernels were compiled")
+        texts = [request.ir for request in pool._kernels]
+
+    for name, text in zip(("scores_kernel", "softmax_kernel", "output_kernel"), texts, strict=True):
+        assert f"@{name}" in text
+
+
+def test_the_halves_make_the_cubin_that_the_whole_compiler_does(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    exec(compile(MODEL.read_text(), MODEL, "exec"), model := {"__name__": "model"})
+    types = ["*fp32"] * 3 + ["i32"] * 3 + ["constexpr"] * 2
+    kernel, target = model["output_kernel"], GPUTarget("cuda", 90, 32)
+
+    def source():
+        signature = dict(zip(kernel.arg_names, types, strict=True))
+        return ASTSource(kernel, signature, {"BLOCK": 32, "BLOCK_D": 64})
+
+    archive = halves.second_half(halves._first_half(source(), target, {"num_warps": 8}))
+
+    whole = triton.compile(source(), target, {"num_warps": 8})
+    assert zipfile.ZipFile(io.BytesIO(archive)).read("kernel.cubin") == whole.asm["cubin"]
+
+
+def test_a_full_cache_forgets_what_was_used_longest_ago():
+    cache = CompileCache(max_bytes=20)
+    first, second, third = (Compile(ir=text, options="{}", capability=90) for text in "abc")
+    cache.put("ada", first, b"1" * 10)
+    cache.put("ada", second, b"2" * 10)
+    cache.get("ada", first)
+
+    cache.put("bob", third, b"3" * 10)
+
+    assert (cache.get("ada", first), cache.get("ada", second)) == (b"1" * 10, None)
