@@ -1,41 +1,39 @@
 """The sandboxes that compile one submission's kernels, several at a time."""
 
-import os
+import contextlib
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Self
 
 from pydantic import TypeAdapter
 
 from grader.errors import GraderError
+from grader.judge.background import Background
 from grader.judge.host import HELPER_MEMORY_MB, Host
 from grader.problems import Problem
 from grader.protocol import Compile, Compiled
+from grader.sandbox.cgroup import usable_cores
 from grader.sandbox.channel import ProtocolError
 from grader.sandbox.client import Sandbox, SandboxEndedError
 
 MAX_COMPILERS = 8
 MAX_KERNELS = 128
 
-# The runner's deadline comes first, and ends the wait.
+# The end of the grading comes first, and ends the wait.
 _SECONDS = 3600
 _COMPILED = TypeAdapter(Compiled)
 _NOTHING = Compiled(archive=None)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0))
-
-
 class Compilers:
-    """A kernel that they do not deliver, for any reason, is left to the runner. So they change no verdict."""
+    """One works for the runner, and the rest for the scout. What they fail at is left to the runner."""
 
     def __init__(self, host: Host, problem: Problem, author: str | None) -> None:
         self._host = host
         self._problem = problem
         self._author = author
-        self._threads = ThreadPoolExecutor(min(usable_cores(), MAX_COMPILERS), "compiler")
+        self._ahead = Background[Compiled](min(usable_cores(), MAX_COMPILERS - 1))
         self._kernels: dict[Compile, Future[Compiled]] = {}
         self._lock = threading.Lock()
         self._sandboxes: dict[int, Sandbox] = {}
@@ -45,45 +43,53 @@ class Compilers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._closed = True
-            for sandbox in self._sandboxes.values():
-                sandbox.interrupt()
-
-        self._threads.shutdown(cancel_futures=True)
-        for sandbox in self._sandboxes.values():
-            sandbox.stop()
+        with contextlib.ExitStack() as endings:
+            with self._lock:
+                self._closed = True
+                for sandbox in self._sandboxes.values():
+                    sandbox.interrupt()
+                    endings.push(sandbox)
+            endings.push(self._ahead)
 
     def begin(self, request: Compile, deadline: float) -> Compiled:
         """The answer to a scout, which does not wait."""
-        self._future(request)
+        with self._lock:
+            if request not in self._kernels and len(self._kernels) < MAX_KERNELS:
+                self._kernels[request] = self._ahead.submit(
+                    lambda: self._cached_or_compiled(request, time.monotonic() + _SECONDS)
+                )
         return _NOTHING
 
     def deliver(self, request: Compile, deadline: float) -> Compiled:
-        """The answer to a runner. Raises TimeoutError."""
-        future = self._future(request)
-        return future.result(deadline - time.monotonic()) if future else _NOTHING
-
-    def _future(self, request: Compile) -> Future[Compiled] | None:
+        """The answer to a runner, which never waits behind the scout's guesses. Raises TimeoutError."""
         with self._lock:
-            if request not in self._kernels and len(self._kernels) < MAX_KERNELS:
-                self._kernels[request] = self._threads.submit(self._cached_or_compiled, request)
-            return self._kernels.get(request)
+            future = self._kernels.get(request)
+            if future is None and len(self._kernels) >= MAX_KERNELS:
+                return _NOTHING
 
-    def _cached_or_compiled(self, request: Compile) -> Compiled:
+            is_ours = future is None or future.cancel()
+            if is_ours:
+                self._kernels[request] = Future()
+            future = self._kernels[request]
+
+        if is_ours:
+            future.set_result(self._cached_or_compiled(request, deadline))
+        return future.result(deadline - time.monotonic())
+
+    def _cached_or_compiled(self, request: Compile, deadline: float) -> Compiled:
         if self._author is None:
-            return self._compiled(request)
+            return self._compiled(request, deadline)
 
         cache = self._host.compile_cache
         if archive := cache.get(self._author, request):
             return Compiled(archive=archive)
 
-        compiled = self._compiled(request)
+        compiled = self._compiled(request, deadline)
         if compiled.archive:
             cache.put(self._author, request, compiled.archive)
         return compiled
 
-    def _compiled(self, request: Compile) -> Compiled:
+    def _compiled(self, request: Compile, deadline: float) -> Compiled:
         """Each thread has a sandbox of its own, from its first kernel until one fails."""
         thread = threading.get_ident()
         with self._lock:
@@ -94,9 +100,9 @@ class Compilers:
             sandbox = self._sandboxes[thread]
 
         try:
-            sandbox.send(request, time.monotonic() + _SECONDS)
-            return sandbox.receive(_COMPILED, time.monotonic() + _SECONDS)
-        except (GraderError, ProtocolError, SandboxEndedError, TimeoutError):
+            sandbox.send(request, deadline)
+            return sandbox.receive(_COMPILED, deadline)
+        except (GraderError, ProtocolError, SandboxEndedError):
             sandbox.stop()
             with self._lock:
                 del self._sandboxes[thread]

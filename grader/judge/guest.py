@@ -51,7 +51,7 @@ class Guest:
     ) -> None:
         """Returns at once. The sandbox gets ready, which on a GPU takes a while, in the meantime."""
         self.sandbox = sandbox
-        self._total_seconds = self._seconds_left = total_seconds
+        self._total_seconds = self._seconds_left = self._refundable_seconds = total_seconds
         self._on_compile = on_compile
         self._attached = False
         self._on_gpu = attach.gpu
@@ -86,9 +86,13 @@ class Guest:
             reply = self.sandbox.receive(REPLIES, deadline)
 
             while isinstance(reply, Compile) and self._on_compile:
-                if time.monotonic() > deadline:
+                if (asked := time.monotonic()) > deadline:
                     raise TimeoutError
-                self.sandbox.send(self._on_compile(reply, deadline), deadline)
+
+                compiled = self._on_compile(reply, deadline)
+                if compiled.archive is None:
+                    deadline += self._refund(time.monotonic() - asked)
+                self.sandbox.send(compiled, deadline)
                 reply = self.sandbox.receive(REPLIES, deadline)
 
         if isinstance(reply, Failed) and reply.reason == "unsupported" and self._on_gpu:
@@ -98,6 +102,13 @@ class Guest:
         if not isinstance(reply, expected):
             raise tampering("a reply that does not answer the request")
         return reply
+
+    def _refund(self, waited: float) -> float:
+        """A runner that must compile a kernel itself after all does not pay for it twice."""
+        seconds = min(waited, self._refundable_seconds)
+        self._refundable_seconds -= seconds
+        self._seconds_left += seconds
+        return seconds
 
     @contextmanager
     def _deadline(self, seconds: float) -> Iterator[float]:

@@ -4,19 +4,21 @@ Its launches do nothing, and nothing that it says reaches the verdict. It only g
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from grader.errors import GraderError
-from grader.judge.compilers import Compilers, usable_cores
+from grader.judge.background import Background
+from grader.judge.compilers import Compilers
 from grader.judge.host import HELPER_MEMORY_MB, Host
 from grader.judge.rejection import Rejection
 from grader.judge.runner_session import RunnerSession
 from grader.judge.trials import Trial
 from grader.languages import Language
 from grader.problems import Problem
+from grader.sandbox.cgroup import usable_cores
 
-SendAhead = Callable[[Sequence[Trial]], object]
+SendAhead = Callable[[Sequence[Trial]], None]
 
 _SECONDS = 10
 
@@ -38,7 +40,7 @@ def scouting(
     with (
         host.arena(arena_bytes) as arena,
         host.guest("runner", problem, arena, seconds, HELPER_MEMORY_MB, compilers.begin) as guest,
-        ThreadPoolExecutor(1, "scout") as thread,
+        Background[None](1) as thread,
     ):
         scout = RunnerSession(host, problem, arena, guest, seconds)
         is_lost = False
@@ -51,8 +53,11 @@ def scouting(
                     step()
                     is_lost = False
 
+        def send_ahead(trials: Sequence[Trial]) -> None:
+            thread.submit(partial(attempt, lambda: [scout.call(trial.first) for trial in trials]))
+
         try:
-            thread.submit(attempt, lambda: scout.load(source, Language.TRITON, kernels="announce"))
-            yield lambda trials: thread.submit(attempt, lambda: [scout.call(trial.first) for trial in trials])
+            thread.submit(partial(attempt, lambda: scout.load(source, Language.TRITON, kernels="announce")))
+            yield send_ahead
         finally:
             guest.sandbox.interrupt()

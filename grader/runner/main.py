@@ -60,16 +60,15 @@ def run(channel: Channel) -> None:
 
 
 def _fetching_through(channel: Channel) -> triton_bridge.Fetch:
-    """The submission may launch from its own threads and processes, and there is one channel."""
-    lock, owner = threading.Lock(), os.getpid()
+    """There is one channel, so the submission's own threads and processes compile for themselves."""
+    owner = os.getpid(), threading.get_ident()
 
     def fetch(request: Compile) -> bytes | None:
-        if os.getpid() != owner:
+        if (os.getpid(), threading.get_ident()) != owner:
             return None
 
-        with lock:
-            channel.send(request)
-            compiled = channel.receive(REQUESTS)
+        channel.send(request)
+        compiled = channel.receive(REQUESTS)
         assert isinstance(compiled, Compiled)
         return compiled.archive
 

@@ -1,6 +1,7 @@
-"""Hard limits on memory and tasks, where the worker may make cgroups."""
+"""Hard limits on memory and tasks, where the worker may make cgroups, and the worker's own limit on CPU."""
 
 import contextlib
+import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,18 +9,40 @@ from pathlib import Path
 from grader.sandbox.policy import MAX_TASKS
 
 _MOUNT = Path("/sys/fs/cgroup")
+_MEMBERSHIPS = Path("/proc/self/cgroup")
 
 
 def own_cgroups() -> tuple[Path, ...]:
     """This process's cgroups in which a child cgroup would get a memory or task limit."""
     folders = []
     with contextlib.suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            _, controller, path = line.split(":", 2)
-            folder = _MOUNT / controller / path.lstrip("/")
+        for controller, folder in _memberships():
             if controller in ("memory", "pids") or (not controller and _delegates_memory(folder)):
                 folders.append(folder)
     return tuple(folder for folder in folders if os.access(folder, os.W_OK))
+
+
+def usable_cores() -> int:
+    """A container with a quota, as from `docker run --cpus`, still sees every core of its host."""
+    cores = len(os.sched_getaffinity(0))
+    with contextlib.suppress(OSError):
+        for _, own in _memberships():
+            quotas = [_quota(folder) for folder in (own, *own.parents) if folder.is_relative_to(_MOUNT)]
+            cores = min([cores, *filter(None, quotas)])
+    return cores
+
+
+def _memberships() -> list[tuple[str, Path]]:
+    entries = [line.split(":", 2) for line in _MEMBERSHIPS.read_text().splitlines()]
+    return [(controller, _MOUNT / controller / path.lstrip("/")) for _, controller, path in entries]
+
+
+def _quota(folder: Path) -> int | None:
+    for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+        with contextlib.suppress(OSError):
+            quota, period = " ".join((folder / name).read_text() for name in names).split()
+            return math.ceil(int(quota) / int(period)) if quota.isdigit() else None
+    return None
 
 
 def _delegates_memory(folder: Path) -> bool:

@@ -114,7 +114,7 @@ class Sandbox:
                 self.interrupt()
                 self._control.settimeout(_STOP_SECONDS)
                 self._exit = Channel(self._control).receive(_EXIT)
-            except (EOFError, TimeoutError):
+            except (EOFError, OSError):
                 if self._confined:
                     raise GraderError(
                         "The sandbox's keeper did not confirm that the job has ended."
@@ -182,9 +182,13 @@ class ForkServer:
     def __init__(self, module: str, *arguments: str) -> None:
         self._command = [sys.executable, "-P", "-u", "-m", module, *arguments]
         self._lock = threading.Lock()
+        self._closed = False
         self._start()
 
     def spawn(self, policy: Policy) -> Sandbox:
+        if self._closed:
+            raise GraderError("The grader has been closed.")
+
         ours, theirs = zip(*(socket.socketpair() for _ in range(3)), strict=True)
         try:
             with self._lock:
@@ -200,6 +204,7 @@ class ForkServer:
         return Sandbox(*ours)
 
     def close(self) -> None:
+        self._closed = True
         self._requests.connection.close()
         self._process.kill()
         self._process.wait()

@@ -2,7 +2,11 @@
 
 import dataclasses
 import io
+import itertools
 import secrets
+import subprocess
+import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -19,10 +23,10 @@ from grader.judge.reference import load_reference
 from grader.judge.scout import scouting
 from grader.judge.trials import hidden_trials
 from grader.problems import Catalog, load_problem
-from grader.protocol import Compile
+from grader.protocol import Compile, Compiled
 from grader.results import Mode, Verdict
 from grader.triton_bridge import halves
-from tests.e2e.server import wait_until
+from tests.e2e.server import CHECKOUT, PATIENCE_SECONDS, wait_until
 
 TRIPLE = load_problem(Path(__file__).parent / "dishonest/triple")
 ATTENTION = Catalog().get("sdpa-three-stage")
@@ -145,10 +149,60 @@ def test_endless_requests_to_compile_meet_the_time_limit(cpu_grader):
         "    for number in itertools.count():\n"
         '        frame.f_locals["runner"]._fetch(Compile(ir=str(number), options="{}", capability=90))'
     )
-    limits = TRIPLE.spec.limits.model_copy(update={"case_seconds": 1})
-    impatient = dataclasses.replace(TRIPLE, spec=TRIPLE.spec.model_copy(update={"limits": limits}))
 
-    assert cpu_grader.grade(impatient, source).verdict is Verdict.TIME_LIMIT
+    assert (
+        cpu_grader.grade(with_limits(case_seconds=1, total_seconds=1), source).verdict is Verdict.TIME_LIMIT
+    )
+
+
+def with_limits(**changes):
+    limits = TRIPLE.spec.limits.model_copy(update=changes)
+    return dataclasses.replace(TRIPLE, spec=TRIPLE.spec.model_copy(update={"limits": limits}))
+
+
+def test_the_wait_for_a_compiler_that_fails_is_not_charged(cpu_grader, monkeypatch):
+    calls = itertools.count()
+
+    def fail_at_the_last_moment(pool, request, deadline):
+        if next(calls) == 0:
+            time.sleep(deadline - time.monotonic())
+        return Compiled(archive=None)
+
+    monkeypatch.setattr(compilers.Compilers, "deliver", fail_at_the_last_moment)
+
+    assert cpu_grader.grade(with_limits(case_seconds=2), SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
+
+
+def test_the_runner_does_not_wait_behind_the_scouts_guesses(cpu_grader, monkeypatch):
+    monkeypatch.setattr(compilers, "usable_cores", lambda: 0)
+
+    assert cpu_grader.grade(TRIPLE, SOURCE).verdict is Verdict.ACCEPTED
+
+
+def test_a_thread_may_compile_between_the_judges_requests(cpu_grader):
+    source = SOURCE.replace("def solve(x, out):\n", "def solve(x, out):\n    warming.join()\n") + (
+        "import threading, torch\n"
+        "def warm():\n"
+        "    for block in (16, 32, 64):\n"
+        "        scale.warmup(torch.float32, torch.float32, 5, BLOCK=block, grid=(1,))\n"
+        "(warming := threading.Thread(target=warm)).start()\n"
+    )
+
+    result = cpu_grader.grade(TRIPLE, source, Mode.RUN)
+
+    assert result.verdict is Verdict.ACCEPTED
+    assert "compiling 64" in result.cases[0].printed
+
+
+def test_a_process_exits_without_waiting_for_its_background():
+    script = (
+        "import threading; from grader.judge.background import Background; begun = threading.Event()\n"
+        "Background(1).submit(lambda: (begun.set(), threading.Event().wait())); begun.wait()"
+    )
+
+    assert (
+        subprocess.run([sys.executable, "-c", script], cwd=CHECKOUT, timeout=PATIENCE_SECONDS).returncode == 0
+    )
 
 
 @pytest.mark.skipif(compilers.usable_cores() == 1, reason="there is no scout on one core")

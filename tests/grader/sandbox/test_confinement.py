@@ -198,8 +198,8 @@ def test_cannot_read_the_files_of_a_submission_that_is_running(confined):
             for job in psutil.Process().children(recursive=True)
             if Path(f"/proc/{job.pid}/cwd/solution.py").exists()
         ]
-        (job,) = jobs
-        paths = [f"/proc/{job.pid}/cwd/solution.py", f"{job.cwd()}/solution.py"]
+        assert len(jobs) in (1, 2), "the runner, and perhaps a scout"
+        paths = [f"{folder}/solution.py" for job in jobs for folder in (f"/proc/{job.pid}/cwd", job.cwd())]
         attempts = [f"if 'succeeds' in open({path!r}).read(): raise OSError('its own')" for path in paths]
 
         assert not successes(confined, *attempts)

@@ -1,0 +1,48 @@
+"""Threads that work for a grading, and that do not outlive the process.
+
+Python joins the threads of a ThreadPoolExecutor as it exits, so Ctrl-C would wait for an endless sandbox.
+"""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Generic, Self, TypeVar
+
+Value = TypeVar("Value")
+
+
+class Background(Generic[Value]):
+    """On leaving, what has not begun is cancelled and the rest is waited for."""
+
+    def __init__(self, threads: int) -> None:
+        self._tasks: SimpleQueue[tuple[Future[Value], Callable[[], Value]] | None] = SimpleQueue()
+        self._closed = False
+        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
+        for thread in self._threads:
+            thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed = True
+        for _thread in self._threads:
+            self._tasks.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def submit(self, task: Callable[[], Value]) -> Future[Value]:
+        future: Future[Value] = Future()
+        self._tasks.put((future, task))
+        return future
+
+    def _work(self) -> None:
+        for future, task in iter(self._tasks.get, None):
+            if self._closed:
+                future.cancel()
+            elif future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(task())
+                except Exception as error:
+                    future.set_exception(error)
