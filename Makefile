@@ -11,10 +11,12 @@ serve: $(VENV)/.installed
 	@exec $(BIN)/kernelgrade serve --host $(HOST) --port $(PORT)
 
 # The accessibility tests use axe-core from npm, and skip on a machine that has none.
-test: $(VENV)/.installed-dev $(if $(shell command -v npm),node_modules/.installed)
+TEST_TOOLS := $(VENV)/.installed-dev $(if $(shell command -v npm),node_modules/.installed)
+
+test: $(TEST_TOOLS)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not sweep"
 
-sweep: $(VENV)/.installed-dev
+sweep: $(TEST_TOOLS)
 	$(BIN)/python -m pytest --numprocesses 2 -m sweep
 
 gpu-check: $(VENV)/.installed-dev

@@ -37,15 +37,25 @@ def setting(request):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def migrated_template(postgres):
+    from store.database import Database
+
+    with closing(Database(url := postgres.new_database())) as database:
+        database.migrate()
+    return url
+
+
 @pytest.fixture
 def database_url(request, setting, tmp_path):
-    """Of an empty database."""
+    """Of a database without rows. If the test uses `database`, it may have the schema already."""
     if setting == "laptop":
         yield f"sqlite:///{tmp_path}/test.db"
         return
 
     postgres = request.getfixturevalue("postgres")
-    yield (url := postgres.new_database())
+    like = [request.getfixturevalue("migrated_template")] if "database" in request.fixturenames else []
+    yield (url := postgres.new_database(*like))
     postgres.drop_database(url)
 
 

@@ -98,10 +98,10 @@ class Postgres(_Service):
     def url(self, name):
         return f"postgresql://kernelgrade@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self):
-        """Return its URL."""
+    def new_database(self, like="template1"):
+        """Return its URL. `like` is the URL of a database to copy."""
         name = f"test_{secrets.token_hex(8)}"
-        self._execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
         return self.url(name)
 
     def drop_database(self, url):

@@ -12,6 +12,8 @@ from store.database import Database
 from tests.e2e import add_one
 from tests.e2e.server import Installation
 
+pytestmark = pytest.mark.sweep
+
 
 @pytest.fixture
 def kernelgrade(tmp_path):

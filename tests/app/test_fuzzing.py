@@ -1,5 +1,6 @@
 """Schemathesis sends right and wrong requests to every route, the pages' too."""
 
+import pytest
 import schemathesis
 from fastapi.openapi.utils import get_openapi
 from hypothesis import HealthCheck, given, settings
@@ -16,6 +17,8 @@ from store import users
 from store.course_tables import CourseRole
 from tests.e2e import add_one
 from tests.store.results import timed
+
+pytestmark = pytest.mark.sweep
 
 EXAMPLES = 12
 TASKS = [{"problem": add_one.SLUG, "points": 1}]

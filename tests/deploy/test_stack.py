@@ -1,9 +1,12 @@
 import signal
 
 import httpx
+import pytest
 
 from tests.e2e import add_one
 from tests.e2e.server import PATIENCE_SECONDS, wait_until
+
+pytestmark = pytest.mark.sweep
 
 
 def test_the_services_start_grade_and_drain(stack):

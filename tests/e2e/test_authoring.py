@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from tests.e2e.server import CHECKOUT, Server
+
+pytestmark = pytest.mark.sweep
 
 GUIDE = (CHECKOUT / "docs/authoring.md").read_text()
 FILES = dict(re.findall(r"^`([\w./]+)`:\n\n```\w+\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))

@@ -11,6 +11,8 @@ import pytest
 from tests.e2e import isolation
 from tests.e2e.server import CHECKOUT, Server
 
+pytestmark = pytest.mark.sweep
+
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 
 

@@ -12,6 +12,8 @@ from grader.problems import BUILT_IN_PROBLEMS
 from tests.e2e import add_one, isolation
 from tests.e2e.server import Installation, Server, wait_until
 
+pytestmark = pytest.mark.sweep
+
 
 def new_server(folder, **options):
     return Server(folder, environment=isolation.plant_secrets(folder), **options)

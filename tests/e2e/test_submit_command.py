@@ -10,6 +10,8 @@ from tests.e2e import add_one
 from tests.e2e.relay import Relay
 from tests.e2e.server import Installation, wait_until
 
+pytestmark = pytest.mark.sweep
+
 
 @pytest.fixture(scope="module")
 def token(server):

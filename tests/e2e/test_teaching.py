@@ -11,6 +11,8 @@ import pytest
 from tests.e2e import add_one, chromium
 from tests.e2e.server import Server
 
+pytestmark = pytest.mark.sweep
+
 # Its clocks never change, so the test is the same on every day.
 ZONE = "Asia/Tokyo"
 PASSWORD = "a long password"

@@ -9,6 +9,8 @@ from tests.e2e.chromium import serious_faults
 from tests.store.abilities import GPU, abilities
 from tests.store.results import failed, timed
 
+pytestmark = pytest.mark.sweep
+
 SLUG = "sdpa-three-stage"
 WORKSPACE = f"/problems/{SLUG}"
 
