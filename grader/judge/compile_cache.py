@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from grader.protocol import Compile
 
-MAX_CACHE_BYTES = 64 << 20
+MAX_CACHE_BYTES = 16 << 20
 
 
 class CompileCache:
