@@ -5,7 +5,8 @@ Its launches do nothing, and nothing that it says reaches the verdict. It only g
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from itertools import chain
+from queue import SimpleQueue
 
 from grader.errors import GraderError
 from grader.judge.background import Background
@@ -43,21 +44,17 @@ def scouting(
         Background[None](1) as thread,
     ):
         scout = RunnerSession(host, problem, arena, guest, seconds)
-        is_lost = False
+        ahead: SimpleQueue[Sequence[Trial] | None] = SimpleQueue()
 
-        def attempt(step: Callable[[], object]) -> None:
-            nonlocal is_lost
-            if not is_lost:
-                is_lost = True
-                with suppress(Rejection, GraderError):
-                    step()
-                    is_lost = False
-
-        def send_ahead(trials: Sequence[Trial]) -> None:
-            thread.submit(partial(attempt, lambda: [scout.call(trial.first) for trial in trials]))
+        def run_ahead() -> None:
+            with suppress(Rejection, GraderError):
+                scout.load(source, Language.TRITON, kernels="announce")
+                for trial in chain.from_iterable(iter(ahead.get, None)):
+                    scout.call(trial.first)
 
         try:
-            thread.submit(partial(attempt, lambda: scout.load(source, Language.TRITON, kernels="announce")))
-            yield send_ahead
+            thread.submit(run_ahead)
+            yield ahead.put
         finally:
+            ahead.put(None)
             guest.sandbox.interrupt()
