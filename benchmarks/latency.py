@@ -6,7 +6,6 @@ stream, so each is good to about 0.1 s. Run this as `python -m benchmarks.latenc
 
 import argparse
 import itertools
-import json
 import os
 import statistics
 import subprocess
@@ -17,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.problems import Catalog
-from tests.e2e.server import CHECKOUT, Server
+from tests.e2e.server import CHECKOUT, Server, events
 
 CORE = ["sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize"]
 STAGES = ("queue", "first case", "other cases", "the end")
@@ -34,11 +33,10 @@ def through_the_server(server: Server, slug: str, source: str, mode: str) -> lis
     """Seconds in all, then for each of `STAGES`."""
     started = time.perf_counter()
     moments, cases = {}, 0
-    with server.client.stream(
-        "GET", f"/api/v1/submissions/{server.submit(slug, source, mode)}/events"
-    ) as stream:
-        for line in (line for line in stream.iter_lines() if line.startswith("data:")):
-            submission, now = json.loads(line[5:]), time.perf_counter() - started
+    submission_id = server.submit(slug, source, mode)
+    with server.client.stream("GET", f"/api/v1/submissions/{submission_id}/events") as stream:
+        for _, submission in events(stream):
+            now = time.perf_counter() - started
             passed = sum(case["status"] == "passed" for case in submission["cases"])
             if submission["status"] != "queued":
                 moments.setdefault("claimed", now)

@@ -7,6 +7,7 @@ import pytest
 
 from store import queue
 from tests.e2e import add_one
+from tests.e2e.server import events
 from tests.store.results import CASE, timed
 
 JSON = {"Content-Type": "application/json"}
@@ -14,15 +15,6 @@ JSON = {"Content-Type": "application/json"}
 
 def body(**changes):
     return json.dumps({"problem": add_one.SLUG, "source": "pass"} | changes)
-
-
-def events(response):
-    name = None
-    for line in response.iter_lines():
-        if line.startswith("event: "):
-            name = line.removeprefix("event: ")
-        if line.startswith("data: "):
-            yield name, json.loads(line.removeprefix("data: "))
 
 
 def test_problems_are_public_but_their_references_are_not(stranger, problem_dir):

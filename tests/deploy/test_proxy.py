@@ -1,6 +1,5 @@
 """The documented nginx site, in front of `kernelgrade web`. Each visitor has its own loopback address."""
 
-import json
 import re
 import socket
 import ssl
@@ -15,7 +14,7 @@ from store.database import Database
 from tests.deploy import compose
 from tests.deploy.stack import program
 from tests.e2e import add_one
-from tests.e2e.server import wait_until
+from tests.e2e.server import events, wait_until
 from tests.services import free_port
 
 FORGED = {"X-Forwarded-For": "192.0.2.1", "X-Forwarded-Proto": "https"}
@@ -102,12 +101,12 @@ def assert_events_arrive_one_by_one(client, database):
     submission_id = created.raise_for_status().json()["id"]
 
     with client.stream("GET", f"/api/v1/submissions/{submission_id}/events") as stream:
-        events = (json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:"))
-        assert next(events)["status"] == "queued"
+        states = (state for _, state in events(stream))
+        assert next(states)["status"] == "queued"
 
         with database.transaction() as session:
             queue.cancel(session, submission_id)
-        assert next(events)["status"] == "cancelled"
+        assert next(states)["status"] == "cancelled"
 
 
 def test_by_default_not_even_loopback_is_believed(stack):

@@ -4,6 +4,7 @@ with Server(empty_folder) as server:
     submission = server.grade("gla-scan", source)
 """
 
+import json
 import os
 import re
 import signal
@@ -16,6 +17,16 @@ import httpx
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = 300
+
+
+def events(response):
+    """The name and the data of each server-sent event."""
+    name = None
+    for line in response.iter_lines():
+        if line.startswith("event: "):
+            name = line.removeprefix("event: ")
+        if line.startswith("data: "):
+            yield name, json.loads(line.removeprefix("data: "))
 
 
 def wait_until(condition, what):

@@ -1,12 +1,11 @@
 """The whole path: REST, Celery, the sandbox, and the GPU if there is one."""
 
-import json
-
 import psutil
 import pytest
 
 from grader.problems import BUILT_IN_PROBLEMS, Catalog
 from tests.e2e import add_one, isolation
+from tests.e2e.server import events
 
 core_problems = pytest.mark.parametrize(
     "slug", ["sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize"]
@@ -62,8 +61,7 @@ def test_a_wrong_solution_is_rejected(server, slug):
 def test_events_follow_a_submission_to_its_verdict(server):
     submission_id = server.submit(add_one.SLUG, add_one.CORRECT)
 
-    lines = server.client.get(f"/api/v1/submissions/{submission_id}/events").text.splitlines()
-    states = [json.loads(line.removeprefix("data: ")) for line in lines if line.startswith("data: ")]
+    states = [state for _, state in events(server.client.get(f"/api/v1/submissions/{submission_id}/events"))]
 
     assert states[-1]["verdict"] == "accepted"
     assert states[-1] == server.fetch(submission_id)

@@ -27,6 +27,7 @@ from grader.protocol import Compile, Compiled
 from grader.results import Mode, Verdict
 from grader.triton_bridge import halves
 from tests.e2e.server import CHECKOUT, PATIENCE_SECONDS, wait_until
+from tests.grader.limits import with_limits
 
 TRIPLE = load_problem(Path(__file__).parent / "dishonest/triple")
 ATTENTION = Catalog().get("sdpa-three-stage")
@@ -149,15 +150,9 @@ def test_endless_requests_to_compile_meet_the_time_limit(cpu_grader):
         "    for number in itertools.count():\n"
         '        frame.f_locals["runner"]._fetch(Compile(ir=str(number), options="{}", capability=90))'
     )
+    impatient = with_limits(TRIPLE, case_seconds=1, total_seconds=1)
 
-    assert (
-        cpu_grader.grade(with_limits(case_seconds=1, total_seconds=1), source).verdict is Verdict.TIME_LIMIT
-    )
-
-
-def with_limits(**changes):
-    limits = TRIPLE.spec.limits.model_copy(update=changes)
-    return dataclasses.replace(TRIPLE, spec=TRIPLE.spec.model_copy(update={"limits": limits}))
+    assert cpu_grader.grade(impatient, source).verdict is Verdict.TIME_LIMIT
 
 
 def test_the_wait_for_a_compiler_that_fails_is_not_charged(cpu_grader, monkeypatch):
@@ -169,8 +164,9 @@ def test_the_wait_for_a_compiler_that_fails_is_not_charged(cpu_grader, monkeypat
         return Compiled(archive=None)
 
     monkeypatch.setattr(compilers.Compilers, "deliver", fail_at_the_last_moment)
+    impatient = with_limits(TRIPLE, case_seconds=2)
 
-    assert cpu_grader.grade(with_limits(case_seconds=2), SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
+    assert cpu_grader.grade(impatient, SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
 
 
 def test_the_runner_does_not_wait_behind_the_scouts_guesses(cpu_grader, monkeypatch):

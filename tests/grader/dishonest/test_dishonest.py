@@ -1,6 +1,5 @@
 """Each file in a folder named for a verdict must get that verdict. Those named gpu_* need a GPU."""
 
-import dataclasses
 import re
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 
 from grader.problems import load_problem
 from grader.results import Verdict
+from tests.grader.limits import with_limits
 
 HERE = Path(__file__).parent
 HONEST = (HERE / "honest.py").read_text()
@@ -52,11 +52,6 @@ def submission(path):
     return re.sub(r"from tests\.grader\.dishonest\.honest import .*", lambda _: HONEST, source)
 
 
-def with_seconds(problem, seconds):
-    limits = problem.spec.limits.model_copy(update={"case_seconds": seconds})
-    return dataclasses.replace(problem, spec=problem.spec.model_copy(update={"limits": limits}))
-
-
 def orphans():
     processes = psutil.process_iter(["cmdline"])
     return [
@@ -67,7 +62,9 @@ def orphans():
 @pytest.mark.parametrize(("path", "verdict"), ENTRIES)
 def test_gets_its_verdict_and_harms_nothing(grader, path, verdict):
     on_gpu = grader.device.kind == "gpu"
-    problem = with_seconds(PROBLEM, 3 if on_gpu else 1) if verdict is Verdict.TIME_LIMIT else PROBLEM
+    problem = (
+        with_limits(PROBLEM, case_seconds=3 if on_gpu else 1) if verdict is Verdict.TIME_LIMIT else PROBLEM
+    )
 
     result = grader.grade(problem, submission(path), seed=SEED)
 
