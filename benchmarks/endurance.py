@@ -6,25 +6,52 @@ Run it as `python -m benchmarks.endurance`. It exits with 1 if a submission is n
 import argparse
 import itertools
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import psutil
 
-from benchmarks.latency import NO_LIMITS, new_sources
+from benchmarks.latency import NO_LIMITS, PAUSE_SECONDS, new_sources, spread
 from tests.e2e.server import Server
 
 USERS = 10
-READINGS = 10
+BATCH = 20
 
 
-def megabytes(server: Server) -> tuple[float, float]:
-    """The worker's and the fork server's own memory."""
+def megabytes(server: Server) -> list[float]:
+    """The worker's and the fork server's own memory, and all that is in use on the first GPU."""
     (worker,) = psutil.Process(server.process.pid).children()
     (fork_server,) = worker.children()
     own = [process.memory_info().rss - process.memory_info().shared for process in (worker, fork_server)]
-    return own[0] / 1e6, own[1] / 1e6
+
+    if server.device["kind"] == "gpu":
+        query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+        own.append(int(subprocess.check_output(query)) << 20)
+    return [size / 1e6 for size in own]
+
+
+def grade_batch(server: Server, slug: str, sources: Iterable[str], tokens: list[str]) -> list[dict[str, Any]]:
+    sent = []
+    for source, token in zip(sources, itertools.cycle(tokens)):
+        server.client.headers["Authorization"] = f"Bearer {token}"
+        sent.append((token, server.submit(slug, source)))
+
+    finished = []
+    for token, submission_id in sent:
+        server.client.headers["Authorization"] = f"Bearer {token}"
+        finished.append(server.wait(submission_id))
+    return finished
+
+
+def report_times(times: list[float]) -> None:
+    tens = [spread(times[start : start + 10]) for start in range(0, len(times), 10)]
+    print(f"Reported times: median {statistics.median(times):.2f} µs, spread {spread(times):.1%} in all.")
+    print("(max - min) / median of each ten:", *(f"{share:.1%}" for share in tens))
 
 
 def main() -> int:
@@ -34,27 +61,25 @@ def main() -> int:
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder, Server(folder, environment=NO_LIMITS) as server:
-        tokens = [server.new_token(f"learner-{number}") for number in range(USERS)]
+        with ThreadPoolExecutor(USERS) as pool:
+            tokens = list(pool.map(server.new_token, (f"learner-{number}" for number in range(USERS))))
         sources = itertools.islice(new_sources(options.slug), options.submissions)
 
-        started, sent, finished = time.monotonic(), [], []
-        for source, token in zip(sources, itertools.cycle(tokens)):
-            server.client.headers["Authorization"] = f"Bearer {token}"
-            sent.append((token, server.submit(options.slug, source)))
+        print(f"{server.device['name']}: MB after each batch")
+        print(*(f"{title:>12}" for title in ("verdicts", "worker", "fork server", "GPU")))
+        finished, minutes = [], 0.0
+        while batch := list(itertools.islice(sources, BATCH)):
+            started = time.monotonic()
+            finished += grade_batch(server, options.slug, batch, tokens)
+            minutes += (time.monotonic() - started) / 60
 
-        print(f"{server.device['name']}\n{'verdicts':>8} {'worker':>10} {'fork server':>12}")
-        for token, submission_id in sent:
-            server.client.headers["Authorization"] = f"Bearer {token}"
-            finished.append(server.wait(submission_id))
-            if len(finished) % max(1, options.submissions // READINGS) == 0:
-                print("{:8} {:7.0f} MB {:9.0f} MB".format(len(finished), *megabytes(server)), flush=True)
-        minutes = (time.monotonic() - started) / 60
+            time.sleep(2 * PAUSE_SECONDS)
+            print(*(f"{figure:12.0f}" for figure in (len(finished), *megabytes(server))), flush=True)
 
     accepted = sum(submission["verdict"] == "accepted" for submission in finished)
     print(f"{accepted} of {len(finished)} were accepted, at {len(finished) / minutes:.1f} a minute.")
     if times := [submission["timing"]["median_us"] for submission in finished if submission["timing"]]:
-        spread = (max(times) - min(times)) / statistics.median(times)
-        print(f"Reported times: (max - min) / median is {spread:.1%}.")
+        report_times(times)
     return 0 if accepted == len(finished) else 1
 
 

@@ -22,6 +22,9 @@ CORE = ["sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize"]
 STAGES = ("queue", "first case", "other cases", "the end")
 NO_LIMITS = {"KERNELGRADE_SUBMISSIONS_PER_MINUTE": "10000", "KERNELGRADE_QUEUED_PER_USER": "10000"}
 
+# So that the worker is idle, as one learner finds it. `benchmarks.endurance` measures a full queue.
+PAUSE_SECONDS = 1
+
 
 def new_sources(slug: str) -> Iterator[str]:
     """A kernel's lines are compiled into it, so after a move no cache has any of them."""
@@ -29,8 +32,18 @@ def new_sources(slug: str) -> Iterator[str]:
     return ("\n" * lines + model for lines in itertools.count())
 
 
+def edited(source: str) -> str:
+    """Each model solution ends in its launcher."""
+    return f"{source}    return None\n"
+
+
+def spread(times: list[float]) -> float:
+    return (max(times) - min(times)) / statistics.median(times)
+
+
 def through_the_server(server: Server, slug: str, source: str, mode: str) -> list[float]:
     """Seconds in all, then for each of `STAGES`."""
+    time.sleep(PAUSE_SECONDS)
     started = time.perf_counter()
     moments, cases = {}, 0
     submission_id = server.submit(slug, source, mode)
@@ -78,11 +91,8 @@ def measure(server: Server, slug: str, repeats: int) -> None:
         theirs = [in_a_fresh_process(slug, source, mode, on_gpu=on_gpu) for source in sources]
         report(f"{mode}, new source", ours, theirs)
 
-    # Each model solution ends in its launcher.
-    edited = [f"{source}    return None\n" for source in sources]
-    report(
-        "submit, launcher edited", [through_the_server(server, slug, each, "submit") for each in edited], []
-    )
+    ours = [through_the_server(server, slug, edited(source), "submit") for source in sources]
+    report("submit, launcher edited", ours, [])
 
 
 def main() -> None:

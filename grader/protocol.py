@@ -41,8 +41,24 @@ class Scalar(Frozen):
     value: bool | int | float | str
 
 
+class PretendedGpu(Frozen):
+    """What a runner without a GPU compiles for, and tells a launcher that asks."""
+
+    name: str = "Triton interpreter"
+    capability: int = 90
+    multiprocessors: int = 132
+    shared_bytes: int = 227 << 10
+
+
+class Open(Frozen):
+    """Asks a spare sandbox to get its device ready, before there is a submission for it."""
+
+    kind: Literal["open"] = "open"
+    gpu: bool
+
+
 class Attach(Frozen):
-    """The first request. It comes with the arena's file descriptor."""
+    """The first request for a submission. It comes with the arena's file descriptor."""
 
     kind: Literal["attach"] = "attach"
     gpu: bool
@@ -58,6 +74,7 @@ class Load(Frozen):
     cuda_parameters: tuple[CudaParameter, ...] = ()
     torch_uses: tuple[TorchUse, ...]
     kernels: Kernels = "compile"
+    pretended_gpu: PretendedGpu = PretendedGpu()
 
 
 class Call(Frozen):
@@ -136,7 +153,7 @@ class Failed(Frozen):
     rule: Name | None = None
 
 
-Request = Attach | Load | Call | Prepare | Replay | Compile | Compiled
+Request = Open | Attach | Load | Call | Prepare | Replay | Compile | Compiled
 Reply = Ready | Called | Prepared | Replayed | Failed | Compile
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="kind")])

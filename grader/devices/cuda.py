@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from cuda.bindings import driver
 
-from grader.devices.arena import Arena
+from grader.devices.arena import SCRATCH_POISON, Arena
 
 _DESCRIPTOR = driver.CUmemAllocationHandleType.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
 
@@ -35,6 +35,12 @@ def parameter_sizes(function: Any) -> list[int]:
 
 def open_context() -> None:
     """Make torch's context current on this thread, which the driver's calls need."""
+    torch.cuda.synchronize()
+
+
+def warm_context() -> None:
+    """Also load the kernel that poisons scratch, which torch would do on its first use."""
+    torch.empty(1 << 10, dtype=torch.uint8, device="cuda").fill_(SCRATCH_POISON)
     torch.cuda.synchronize()
 
 

@@ -8,6 +8,7 @@ from cuda.bindings import driver
 
 from grader.devices.cuda import checked
 from grader.devices.stopwatch import Stopwatch
+from grader.protocol import PretendedGpu
 
 
 class Gpu:
@@ -20,14 +21,15 @@ class Gpu:
         self.memory_bytes: int = properties.total_memory
         self.uuid = str(properties.uuid)
 
-        attributes, device = driver.CUdevice_attribute, checked(driver.cuDeviceGet(0))
-        kilohertz = checked(
-            driver.cuDeviceGetAttribute(attributes.CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, device)
-        )
-        bits = checked(
-            driver.cuDeviceGetAttribute(attributes.CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, device)
-        )
+        kilohertz, bits = _attribute("MEMORY_CLOCK_RATE"), _attribute("GLOBAL_MEMORY_BUS_WIDTH")
         self.bytes_per_second: float = 2 * kilohertz * 1000 * bits / 8
+
+        self.pretended = PretendedGpu(
+            name=self.name,
+            capability=10 * properties.major + properties.minor,
+            multiprocessors=properties.multi_processor_count,
+            shared_bytes=_attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"),
+        )
 
     @cached_property
     def flops_per_second(self) -> float:
@@ -40,3 +42,8 @@ class Gpu:
 
     def free_bytes(self) -> int:
         return torch.cuda.mem_get_info()[0]
+
+
+def _attribute(name: str) -> int:
+    attribute = getattr(driver.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
+    return int(checked(driver.cuDeviceGetAttribute(attribute, checked(driver.cuDeviceGet(0)))))

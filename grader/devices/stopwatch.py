@@ -2,10 +2,17 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import torch
 
 Action = Callable[[], object]
+
+
+@cache
+def _larger_than_the_cache() -> torch.Tensor:
+    cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
+    return torch.empty(max(2 * cache_bytes, 128 << 20), dtype=torch.uint8, device="cuda")
 
 
 class Stopwatch:
@@ -15,8 +22,7 @@ class Stopwatch:
     """
 
     def __init__(self, actions: Sequence[Action]) -> None:
-        cache_bytes = torch.cuda.get_device_properties(0).L2_cache_size
-        self._flush = torch.empty(max(2 * cache_bytes, 128 << 20), dtype=torch.uint8, device="cuda")
+        flush = _larger_than_the_cache()
         self._events = [torch.cuda.Event(enable_timing=True, external=True) for _ in range(len(actions) + 1)]
         self._graph = torch.cuda.CUDAGraph()
 
@@ -24,7 +30,7 @@ class Stopwatch:
         with torch.cuda.stream(torch.cuda.Stream()):
             self._graph.capture_begin(capture_error_mode="thread_local")
             try:
-                self._flush.zero_()
+                flush.zero_()
                 self._events[0].record()
                 for action, event in zip(actions, self._events[1:], strict=True):
                     action()

@@ -25,9 +25,13 @@ class GpuTurn:
         os.close(self._turnstile)
 
     def be_alone(self) -> None:
-        """Wait until no one else has the GPU, and keep it so until the turn ends."""
+        """Wait until no one else has the GPU, and keep it so."""
         fcntl.flock(self._room, fcntl.LOCK_UN)
         self._wait_for(fcntl.LOCK_EX)
+
+    def share(self) -> None:
+        """Let others in again."""
+        fcntl.flock(self._room, fcntl.LOCK_SH)
 
     def _wait_for(self, mode: int) -> None:
         # Whoever waits to be alone holds the turnstile meanwhile, so newcomers cannot starve it.

@@ -3,13 +3,49 @@
 Python joins the threads of a ThreadPoolExecutor as it exits, so Ctrl-C would wait for an endless sandbox.
 """
 
+import logging
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
 
 Value = TypeVar("Value")
+
+_CHORE_SECONDS = 10
+
+_log = logging.getLogger(__name__)
+
+
+class Chores:
+    """Work that no verdict waits for. Each has a thread of its own, so none waits for another."""
+
+    def __init__(self) -> None:
+        self._threads: set[threading.Thread] = set()
+        self._beginning = threading.Lock()
+
+    def begin(self, chore: Callable[[], object]) -> None:
+        def work() -> None:
+            try:
+                chore()
+            except Exception:
+                _log.exception("Tidying up after a grading failed")
+            finally:
+                self._threads.discard(thread)
+
+        thread = threading.Thread(target=work, daemon=True)
+        with self._beginning:
+            self._threads.add(thread)
+            thread.start()
+
+    def finish(self) -> None:
+        """Wait, though not for a chore that hangs in the driver."""
+        deadline = time.monotonic() + _CHORE_SECONDS
+        with self._beginning:
+            threads = self._threads.copy()
+        for thread in threads:
+            thread.join(max(0, deadline - time.monotonic()))
 
 
 class Background(Generic[Value]):

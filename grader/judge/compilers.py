@@ -17,7 +17,7 @@ from grader.sandbox.cgroup import usable_cores
 from grader.sandbox.channel import ProtocolError
 from grader.sandbox.client import Sandbox, SandboxEndedError
 
-MAX_COMPILERS = 8
+MAX_COMPILERS = 16
 MAX_KERNELS = 128
 
 # The end of the grading comes first, and ends the wait.
@@ -96,7 +96,8 @@ class Compilers:
             if self._closed:
                 return _NOTHING
             if thread not in self._sandboxes:
-                self._sandboxes[thread] = self._host.sandbox("compiler", self._problem, HELPER_MEMORY_MB)
+                policy = self._host.policy_for("compiler", self._problem, HELPER_MEMORY_MB)
+                self._sandboxes[thread] = self._host.server.spawn(policy)
             sandbox = self._sandboxes[thread]
 
         try:

@@ -14,13 +14,16 @@ from pydantic import JsonValue
 
 from grader.devices.gpu import Gpu
 from grader.errors import GraderError
+from grader.judge.background import Chores
 from grader.judge.grading import Grading
 from grader.judge.host import Host
 from grader.judge.rejection import Rejection
 from grader.judge.scorecard import OnCase, Scorecard
-from grader.judge.selftest import Check, check_cuda_cpp, check_grading, describe_sandbox
+from grader.judge.selftest import SELF_TEST_PROBLEMS, Check, check_cuda_cpp, check_grading, describe_sandbox
+from grader.judge.spares import Spares
 from grader.languages import Language
 from grader.problems import BUILT_IN_PROBLEMS, Problem, ProblemError
+from grader.protocol import PretendedGpu
 from grader.results import Device, Failure, Mode, Result, Verdict
 from grader.sandbox.cgroup import own_cgroups
 from grader.sandbox.client import ForkServer
@@ -58,9 +61,11 @@ class Grader:
             isolation=Isolation.NONE,
             gpu=use_gpu,
             memory_bytes=1 << 30,
-            hidden=tuple(path.resolve() for path in (BUILT_IN_PROBLEMS, *hidden_paths)),
+            hidden=tuple(path.resolve() for path in (BUILT_IN_PROBLEMS, *SELF_TEST_PROBLEMS, *hidden_paths)),
         )
         self._server = ForkServer("grader.forkserver", "gpu" if use_gpu else "cpu")
+        self._spares = Spares(self._server)
+        self._chores = Chores()
         try:
             gpu = Gpu() if use_gpu else None
             if not unsafe_no_sandbox:
@@ -72,11 +77,13 @@ class Grader:
                 name=gpu.name if gpu else f"Triton {triton.__version__} interpreter",
                 sandboxed=not unsafe_no_sandbox,
             )
-            triton_check = check_grading(Host(self._server, policy, gpu, 1.0), self.device)
+            pretended_gpu = gpu.pretended if gpu else PretendedGpu()
+            host = Host(self._server, self._spares, self._chores, policy, gpu, pretended_gpu)
+            triton_check = check_grading(host, self.device)
             self.checks = (*describe_sandbox(policy), triton_check)
             self._language_checks = {Language.TRITON: triton_check}
             self._checking = threading.Lock()
-            self._host = Host(self._server, policy, gpu, time_scale)
+            self._host = dataclasses.replace(host, time_scale=time_scale)
         except BaseException:
             self.close()
             raise
@@ -88,7 +95,9 @@ class Grader:
         self.close()
 
     def close(self) -> None:
+        self._chores.finish()
         self._server.close()
+        self._spares.close()
 
     @property
     def languages(self) -> tuple[Language, ...]:

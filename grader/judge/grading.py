@@ -7,11 +7,12 @@
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from pydantic import JsonValue
 
 from grader.devices.arena import Arena
+from grader.devices.turn import GpuTurn
 from grader.judge import timing
 from grader.judge.answer import Answer
 from grader.judge.compilers import Compilers
@@ -23,12 +24,11 @@ from grader.judge.replayer_session import ReplayerSession, blaming_replay, repla
 from grader.judge.rules import check_determinism, check_rules
 from grader.judge.runner_session import OverweightError, RunnerSession, runner_session
 from grader.judge.scorecard import Scorecard
-from grader.judge.scout import SendAhead, scouting, stay_behind
-from grader.judge.second_opinion import explained
+from grader.judge.scout import has_cores_to_spare, scouting
+from grader.judge.second_opinion import case_to_rerun, explained
 from grader.judge.trials import Trial, example_trials, hidden_trials
 from grader.languages import Language
 from grader.problems import Problem
-from grader.protocol import Kernels
 from grader.recording import Recording
 from grader.results import CaseStatus, Cause, Diagnosis, Mode, Timing, Verdict
 
@@ -58,73 +58,74 @@ class Grading:
     def run(self, mode: Mode, seed: str, inputs: Mapping[str, JsonValue] | None = None) -> Timing | None:
         """Return an accepted submission's timing, if it has one. Otherwise raise `Rejection`."""
         host, problem = self._host, self._problem
-        with host.taking_turn() as turn, ExitStack() as resources:
-            if inputs is None:
-                trials = example_trials(self._spec, host.torch_device)
-            else:
-                trials = [custom_trial(self._spec, self._reference, inputs, host.torch_device)]
-            if mode is Mode.SUBMIT:
-                trials += hidden_trials(self._spec, self._reference, seed, host.torch_device)
-            trials = self._card.enter(trials)
-
-            # The replayer starts now, so that its context is ready by the time it is needed.
+        with host.taking_turn(problem) as (turn, resources):
+            trials = self._card.enter(self._trials(mode, seed, inputs))
             arena = resources.enter_context(host.arena(max(trial.first.arena_bytes for trial in trials)))
-            replayer = resources.enter_context(replayer_session(host, problem, arena)) if host.gpu else None
 
             try:
-                self._call_solve(arena, trials)
-            except OverweightError:
-                assert turn is not None
-                turn.be_alone()
-                self._weigh_again(arena, trials)
-            except Rejection as rejection:
-                raise self._with_second_opinion(rejection, trials) from None
+                self._call_solve_and_weigh(arena, trials, turn)
+            except Rejection as error:
+                can_rerun = host.gpu is not None and self._language is Language.TRITON
+                if not can_rerun or (arguments := case_to_rerun(error, trials)) is None:
+                    raise
+                rejection = error
+            else:
+                if turn is None:
+                    return None
 
-            if replayer is None or turn is None:
-                return None
+                replayer = resources.enter_context(replayer_session(host, problem, arena))
+                for trial in trials:
+                    with self._blaming(trial):
+                        self._replay(replayer, trial)
+                return None if mode is Mode.RUN else self._time(replayer, trials[-1], turn)
 
-            for trial in trials:
-                with self._blaming(trial):
-                    self._replay(replayer, trial)
+        # The interpreter needs no turn.
+        raise explained(rejection, host, problem, self._reference, self._source, arguments)
 
-            if mode is Mode.RUN:
-                return None
+    def _trials(self, mode: Mode, seed: str, inputs: Mapping[str, JsonValue] | None) -> list[Trial]:
+        device = self._host.torch_device
+        if inputs is not None:
+            return [custom_trial(self._spec, self._reference, inputs, device)]
 
+        hidden = hidden_trials(self._spec, self._reference, seed, device) if mode is Mode.SUBMIT else []
+        return [*example_trials(self._spec, device), *hidden]
+
+    def _call_solve_and_weigh(self, arena: Arena, trials: Sequence[Trial], turn: GpuTurn | None) -> None:
+        try:
+            self._call_solve(arena, trials)
+        except OverweightError:
+            # Again, now that no other grading is freeing GPU memory.
+            assert turn is not None
             turn.be_alone()
-            return self._time(replayer, trials[-1])
+            with runner_session(self._host, self._problem, arena) as runner:
+                runner.load(self._source, self._language)
+                for trial in trials:
+                    runner.call(trial.first, benchmark=trial.kind == "benchmark")
 
     def _call_solve(self, arena: Arena, trials: Sequence[Trial]) -> None:
         host, problem = self._host, self._problem
-        if host.gpu is not None:
-            # The scout knows only the pretended GPU.
-            with runner_session(host, problem, arena) as runner:
-                self._run_all(runner, trials, "compile", stay_behind)
-            return
-
         with (
             Compilers(host, problem, self._author) as compilers,
-            runner_session(host, problem, arena, on_compile=compilers.deliver) as runner,
-            scouting(host, problem, self._source, arena.size, compilers) as send_ahead,
+            scouting(host, problem, self._source, self._language, arena.size, compilers) as send_ahead,
         ):
-            self._run_all(runner, trials, "fetch", send_ahead)
+            # With few cores, nothing more is compiled for a submission that fails an example.
+            early = trials if has_cores_to_spare() else [trial for trial in trials if trial.is_visible]
+            send_ahead(early)
 
-    def _run_all(
-        self, runner: RunnerSession, trials: Sequence[Trial], kernels: Kernels, send_ahead: SendAhead
-    ) -> None:
-        visible = [trial for trial in trials if trial.is_visible]
-        hidden = [trial for trial in trials if not trial.is_visible]
+            with runner_session(host, problem, arena, on_compile=compilers.deliver) as runner:
+                self._load(runner, trials[0])
+                self._run_visible(runner, [trial for trial in trials if trial.is_visible])
+                send_ahead([trial for trial in trials if trial not in early])
+                self._run_hidden(runner, [trial for trial in trials if not trial.is_visible])
 
-        send_ahead(visible)
+    def _load(self, runner: RunnerSession, first: Trial) -> None:
         try:
-            runner.load(self._source, self._language, kernels=kernels)
+            runner.load(self._source, self._language, kernels="fetch")
         except Rejection:
-            self._card.note(trials[0], printed=runner.take_printed())
+            self._card.note(first, printed=runner.take_printed())
             raise
 
-        self._run_visible(runner, visible)
-
-        # Only now, so that nothing more is compiled for a submission that fails an example.
-        send_ahead(hidden)
+    def _run_hidden(self, runner: RunnerSession, hidden: Sequence[Trial]) -> None:
         small = [trial for trial in hidden if trial.fits_interpreter]
         for trial in hidden:
             with self._blaming(trial):
@@ -133,13 +134,6 @@ class Grading:
                     self._run_again(runner, trial)
             if trial.kind != "benchmark":
                 self._card.finish(trial, CaseStatus.PASSED)
-
-    def _weigh_again(self, arena: Arena, trials: Sequence[Trial]) -> None:
-        """Now that no other grading is freeing GPU memory."""
-        with runner_session(self._host, self._problem, arena) as runner:
-            runner.load(self._source, self._language)
-            for trial in trials:
-                runner.call(trial.first, benchmark=trial.kind == "benchmark")
 
     def _run_visible(self, runner: RunnerSession, trials: Sequence[Trial]) -> None:
         """A wrong answer does not stop the examples: the learner wants to see them all."""
@@ -204,7 +198,8 @@ class Grading:
         if self._spec.rules.deterministic:
             check_determinism(outcome, replayer.replay(arguments)[0])
 
-    def _time(self, replayer: ReplayerSession, benchmark: Trial) -> Timing:
+    def _time(self, replayer: ReplayerSession, benchmark: Trial, turn: GpuTurn) -> Timing:
+        turn.be_alone()
         recording = self._recordings[benchmark]
         with self._blaming(benchmark):
             measured = timing.measure(
@@ -221,9 +216,3 @@ class Grading:
         except Rejection as rejection:
             self._card.finish(trial, CaseStatus.FAILED)
             raise rejection.amended(case=trial.name) from None
-
-    def _with_second_opinion(self, rejection: Rejection, trials: Sequence[Trial]) -> Rejection:
-        trial = next((trial for trial in trials if trial.name == rejection.failure.case), None)
-        if self._host.gpu is None or trial is None or self._language is not Language.TRITON:
-            return rejection
-        return explained(rejection, self._host, self._problem, self._reference, self._source, trial)

@@ -55,16 +55,13 @@ class RunnerSession:
             parameters=tuple(argument.name for argument in self._spec.arguments),
             torch_uses=self._spec.rules.torch,
             kernels=kernels,
+            pretended_gpu=self._host.pretended_gpu,
         )
         self._guest.ask(request, Ready, self._case_seconds)
 
     def call(self, arguments: Arguments, *, benchmark: bool = False) -> Attempt:
         stage = Stage(self._arena, self._spec, arguments)
-        sizes = tuple(arguments.sizes[name] for name in named_sizes(self._spec))
-        request = Call(arguments=tuple(arguments.layout.values()), sizes=sizes, benchmark=benchmark)
-        reply = self._guest.ask(
-            request, Called, self._case_seconds * (_BENCHMARK_TIME_FACTOR if benchmark else 1)
-        )
+        reply = self._call(arguments, benchmark)
 
         try:
             audit(
@@ -76,6 +73,13 @@ class RunnerSession:
             raise tampering(str(error)) from None
         return Attempt(stage.collect(), reply.recording, reply.overflow_line)
 
+    def rehearse(self, arguments: Arguments, *, benchmark: bool) -> None:
+        """Call `solve` with no data but the index inputs, which are all that a launcher may read."""
+        for name, slot in arguments.slots.items():
+            if slot.index and isinstance(value := arguments.inputs.get(name), torch.Tensor):
+                self._arena.tensor(slot).copy_(value)
+        self._call(arguments, benchmark)
+
     def redo(self, arguments: Arguments) -> Outcome:
         """Have the interpreter repeat the last call's steps on other values."""
         stage = Stage(self._arena, self._spec, arguments)
@@ -84,6 +88,12 @@ class RunnerSession:
 
     def take_printed(self) -> str:
         return self._guest.sandbox.take_printed()
+
+    def _call(self, arguments: Arguments, benchmark: bool) -> Called:
+        sizes = tuple(arguments.sizes[name] for name in named_sizes(self._spec))
+        request = Call(arguments=tuple(arguments.layout.values()), sizes=sizes, benchmark=benchmark)
+        seconds = self._case_seconds * (_BENCHMARK_TIME_FACTOR if benchmark else 1)
+        return self._guest.ask(request, Called, seconds)
 
 
 @contextmanager

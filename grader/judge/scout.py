@@ -22,21 +22,24 @@ from grader.sandbox.cgroup import usable_cores
 SendAhead = Callable[[Sequence[Trial]], None]
 
 _SECONDS = 10
+_PLENTY_OF_CORES = 8
 
 
-def stay_behind(trials: Sequence[Trial]) -> None:
-    """In place of a scout, where there is none."""
+def has_cores_to_spare() -> bool:
+    """Whether compiling for later cases leaves the earlier ones no slower."""
+    return usable_cores() >= _PLENTY_OF_CORES
 
 
 @contextmanager
 def scouting(
-    host: Host, problem: Problem, source: str, arena_bytes: int, compilers: Compilers
+    host: Host, problem: Problem, source: str, language: Language, arena_bytes: int, compilers: Compilers
 ) -> Iterator[SendAhead]:
     """Yields a function that returns at once. On leaving, no process of the scout is alive."""
-    if usable_cores() == 1:
-        yield stay_behind
+    if usable_cores() == 1 or language is not Language.TRITON:
+        yield lambda trials: None
         return
 
+    host = host.without_gpu()
     seconds = _SECONDS * host.time_scale
     with (
         host.arena(arena_bytes) as arena,
@@ -48,9 +51,9 @@ def scouting(
 
         def run_ahead() -> None:
             with suppress(Rejection, GraderError):
-                scout.load(source, Language.TRITON, kernels="announce")
+                scout.load(source, language, kernels="announce")
                 for trial in chain.from_iterable(iter(ahead.get, None)):
-                    scout.call(trial.first)
+                    scout.rehearse(trial.first, benchmark=trial.kind == "benchmark")
 
         try:
             thread.submit(run_ahead)

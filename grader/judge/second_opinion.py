@@ -1,11 +1,11 @@
 """After a failure on a GPU, rerun the case in the interpreter, which can name the line."""
 
-import dataclasses
+from collections.abc import Sequence
 
 import torch
 
 from grader.judge.answer import Answer
-from grader.judge.arguments import bind
+from grader.judge.arguments import Arguments, bind
 from grader.judge.host import Host
 from grader.judge.reference import Reference
 from grader.judge.rejection import Rejection
@@ -18,20 +18,30 @@ from grader.results import Cause, Verdict
 _SECONDS = 5
 
 
-def explained(
-    rejection: Rejection, host: Host, problem: Problem, reference: Reference, source: str, trial: Trial
-) -> Rejection:
-    """Return the rejection with a better diagnosis if one is found. The verdict stays the GPU's."""
+def case_to_rerun(rejection: Rejection, trials: Sequence[Trial]) -> Arguments | None:
+    """The failing case, copied off the GPU, if the interpreter could say more about it."""
+    trial = next((trial for trial in trials if trial.name == rejection.failure.case), None)
     is_fault = rejection.verdict is Verdict.RUNTIME_ERROR and "CUDA" in rejection.failure.message
-    if not (is_fault or rejection.verdict is Verdict.WRONG_ANSWER) or not trial.fits_interpreter:
-        return rejection
+    if not (is_fault or rejection.verdict is Verdict.WRONG_ANSWER) or not (trial and trial.fits_interpreter):
+        return None
 
     inputs = {
         name: value.cpu() if isinstance(value, torch.Tensor) else value
         for name, value in trial.first.inputs.items()
     }
-    arguments = bind(problem.spec, inputs)
-    host = dataclasses.replace(host, gpu=None)
+    return bind(trial.spec, inputs)
+
+
+def explained(
+    rejection: Rejection,
+    host: Host,
+    problem: Problem,
+    reference: Reference,
+    source: str,
+    arguments: Arguments,
+) -> Rejection:
+    """Return the rejection with a better diagnosis if one is found. The verdict stays the GPU's."""
+    host = host.without_gpu()
     try:
         with (
             host.arena(arguments.arena_bytes) as arena,

@@ -22,6 +22,7 @@ from grader.sandbox.probe import FORBIDDEN
 
 _TRITON_PROBLEM = Path(__file__).parents[1] / "triton_bridge" / "self-test"
 _CUDA_PROBLEM = Path(__file__).parents[1] / "cuda_cpp" / "self-test"
+SELF_TEST_PROBLEMS = (_TRITON_PROBLEM, _CUDA_PROBLEM)
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,30 @@
 
 import torch
 
-from grader.devices.cuda import CudaArena, limit_memory
-from grader.protocol import REQUESTS, Attach, Failed, Prepare, Prepared, Ready, Replay, Replayed, as_text
+from grader.devices.cuda import CudaArena, limit_memory, warm_context
+from grader.devices.stopwatch import Stopwatch
+from grader.protocol import (
+    REQUESTS,
+    Attach,
+    Failed,
+    Open,
+    Prepare,
+    Prepared,
+    Ready,
+    Replay,
+    Replayed,
+    as_text,
+)
 from grader.replayer.program import Program
 from grader.sandbox.channel import Channel
 
 
 def replay(channel: Channel) -> None:
+    assert isinstance(channel.receive(REQUESTS), Open)
+    warm_context()
+    Stopwatch([lambda: None]).measure()
+    channel.send(Ready())
+
     attach = channel.receive(REQUESTS)
     assert isinstance(attach, Attach)
 

@@ -10,7 +10,7 @@ import torch
 from grader import triton_bridge
 from grader.cuda_cpp import CudaSolution
 from grader.devices.arena import Arena, HostArena
-from grader.devices.cuda import CudaArena, limit_memory
+from grader.devices.cuda import CudaArena, limit_memory, warm_context
 from grader.languages import Language
 from grader.protocol import (
     REQUESTS,
@@ -20,6 +20,7 @@ from grader.protocol import (
     Compile,
     Compiled,
     Load,
+    Open,
     Ready,
     Replay,
     Replayed,
@@ -42,10 +43,15 @@ def warm_up(gpu: bool) -> None:
 
 
 def run(channel: Channel) -> None:
-    attach = channel.receive(REQUESTS)
-    assert isinstance(attach, Attach)
+    request = channel.receive(REQUESTS)
+    if isinstance(request, Open):
+        if request.gpu:
+            warm_context()
+        channel.send(Ready())
+        request = channel.receive(REQUESTS)
 
-    runner = Runner(attach, channel.descriptors.pop(), _fetching_through(channel))
+    assert isinstance(request, Attach)
+    runner = Runner(request, channel.descriptors.pop(), _fetching_through(channel))
     channel.send(Ready())
 
     while True:
@@ -99,7 +105,7 @@ class Runner:
         self._request = request
         self._solution: TritonSolution | CudaSolution
         if request.language is Language.CUDA:
-            pretended = divmod(triton_bridge.PRETENDED_GPU.capability, 10)
+            pretended = divmod(request.pretended_gpu.capability, 10)
             capability = torch.cuda.get_device_capability() if self._on_gpu else pretended
             self._solution = CudaSolution(request, capability)
         else:

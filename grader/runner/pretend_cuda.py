@@ -14,18 +14,18 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from grader import triton_bridge
+from grader.protocol import PretendedGpu
 
 _GPU, _HOST = torch.device("cuda", 0), torch.device("cpu")
 _BASE = torch._C.TensorBase
 
 
 class PretendCuda(TorchFunctionMode):
-    def __init__(self) -> None:
+    def __init__(self, gpu: PretendedGpu) -> None:
         super().__init__()
         self._on_gpu: weakref.WeakKeyDictionary[torch.UntypedStorage, bool] = weakref.WeakKeyDictionary()
         self._gpu_by_default = False
-        _replace_cuda_module()
+        _replace_cuda_module(gpu)
         torch.set_default_device = self._set_default_device
 
     def is_on_host(self, tensor: torch.Tensor) -> bool:
@@ -113,8 +113,7 @@ class _Idle(contextlib.AbstractContextManager["_Idle"]):
     query = record = record_event = wait = wait_event = wait_stream = synchronize
 
 
-def _replace_cuda_module() -> None:
-    gpu = triton_bridge.PRETENDED_GPU
+def _replace_cuda_module(gpu: PretendedGpu) -> None:
     properties = SimpleNamespace(
         name=gpu.name,
         major=gpu.capability // 10,

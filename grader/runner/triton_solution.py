@@ -15,17 +15,17 @@ from grader.runner.torch_watch import watching_torch
 class TritonSolution:
     def __init__(self, request: Load, fetch: triton_bridge.Fetch, *, gpu: bool) -> None:
         self._torch_uses = request.torch_uses
-        self._pretend = None if gpu else PretendCuda()
+        self._pretend = None if gpu else PretendCuda(request.pretended_gpu)
         if request.kernels == "fetch":
             triton_bridge.fetch_second_halves(fetch)
 
         if self._pretend is None:
             self._launcher: triton_bridge.Launcher = triton_bridge.GpuLauncher()
         elif request.kernels == "announce":
-            self._launcher = triton_bridge.ScoutingLauncher(fetch)
+            self._launcher = triton_bridge.ScoutingLauncher(request.pretended_gpu, fetch)
         else:
             self._launcher = triton_bridge.InterpretingLauncher(
-                self._pretend.is_on_host, compile_kernels=request.kernels != "skip"
+                request.pretended_gpu, self._pretend.is_on_host, compile_kernels=request.kernels != "skip"
             )
 
         with self._pretend or contextlib.nullcontext():

@@ -93,6 +93,17 @@ class Sandbox:
             raise GraderError(f"The sandbox could not start: {error}")
         self._confined = True
 
+    def unpark(self) -> bool:
+        """Have the keeper watch the job from now on. Return whether the job is still there."""
+        if select.select([self._channel, self._control], [], [], 0)[0]:
+            return False
+
+        try:
+            self._control.sendall(b"!")
+        except ConnectionError:
+            return False
+        return True
+
     def take_printed(self) -> str:
         """What the job has printed since the last call, cut to size."""
         while self._output_open and select.select([self._output], [], [], 0)[0]:

@@ -61,6 +61,8 @@ def keep(policy: Policy, job: Job, channel: Channel, output: int, control: socke
     channel.connection.close()
     os.close(output)
     try:
+        if policy.parked:
+            _sleep_until_unparked(pid, control)
         breach = _watch(pid, control, folder, inherited_bytes + policy.memory_bytes)
     finally:
         code = _kill_all(pid)
@@ -98,6 +100,11 @@ def _run(job: Job, channel: Channel, output: int, lock_in: Callable[[], None]) -
         traceback.print_exc()
     finally:
         os._exit(1)
+
+
+def _sleep_until_unparked(pid: int, control: socket.socket) -> None:
+    if control.fileno() in select.select([os.pidfd_open(pid), control.fileno()], [], [])[0]:
+        control.recv(1)
 
 
 def _watch(pid: int, control: socket.socket, folder: Path, memory_bytes: int) -> Breach | None:

@@ -36,6 +36,9 @@ class Policy(Frozen):
     cgroups: tuple[Path, ...] = ()
     """Folders in which the job gets a cgroup of its own."""
 
+    parked: bool = False
+    """The job is given nothing untrusted before `Sandbox.unpark`, so until then its keeper need not poll."""
+
 
 class Breach(StrEnum):
     MEMORY = "memory"

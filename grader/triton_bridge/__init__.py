@@ -1,6 +1,6 @@
 """Everything that depends on Triton's internals. The problem in self-test/ checks it at each start-up."""
 
-from grader.triton_bridge.compilation import PRETENDED_GPU, compile_refusal, warm_up
+from grader.triton_bridge.compilation import compile_refusal, warm_up
 from grader.triton_bridge.gpu import GpuLauncher
 from grader.triton_bridge.halves import Fetch, fetch_second_halves, second_half
 from grader.triton_bridge.interpreter.launcher import InterpretingLauncher
@@ -10,7 +10,6 @@ from grader.triton_bridge.launcher import Launcher
 from grader.triton_bridge.scouting import ScoutingLauncher
 
 __all__ = [
-    "PRETENDED_GPU",
     "Fetch",
     "GpuLauncher",
     "InterpretingLauncher",

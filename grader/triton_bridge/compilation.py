@@ -18,18 +18,10 @@ from triton.compiler.errors import CompilationError
 from triton.runtime.cache import triton_key
 from triton.runtime.errors import OutOfResources
 
+from grader.protocol import PretendedGpu
+from grader.triton_bridge.launch_stub import share_one_stub
 
-@dataclass(frozen=True)
-class PretendedGpu:
-    name: str
-    capability: int
-    multiprocessors: int
-    shared_bytes: int
-
-
-PRETENDED_GPU = PretendedGpu("Triton interpreter", capability=90, multiprocessors=132, shared_bytes=227 << 10)
-
-_TARGET = GPUTarget("cuda", PRETENDED_GPU.capability, 32)
+_WARP_SIZE = 32
 _MAX_WARPS = 32
 
 
@@ -38,25 +30,31 @@ def warm_up(gpu: bool) -> None:
     # Triton would import this, and all of Gluon with it, at each sandbox's first kernel.
     importlib.import_module("triton.compiler.code_generator")
     triton_key()
-    CUDABackend(_TARGET).hash()
+    CUDABackend(_target(PretendedGpu())).hash()
 
     if gpu:
         # Triton builds this helper with gcc, and builds it again whenever it is constructed.
         with tempfile.TemporaryDirectory() as cache:
             os.environ["TRITON_CACHE_DIR"] = cache
             CudaUtils()
+            share_one_stub()
         CudaUtils.__init__ = lambda self: None
+
+
+def _target(gpu: PretendedGpu) -> Any:
+    return GPUTarget("cuda", gpu.capability, _WARP_SIZE)
 
 
 class _PretendedDriver:
     """As much of a driver as compiling, and a learner's questions about the device, need."""
 
-    def __init__(self) -> None:
+    def __init__(self, gpu: PretendedGpu) -> None:
+        self._target = _target(gpu)
         properties = {
-            "max_shared_mem": PRETENDED_GPU.shared_bytes,
+            "max_shared_mem": gpu.shared_bytes,
             "max_num_regs": 65536,
-            "multiprocessor_count": PRETENDED_GPU.multiprocessors,
-            "warpSize": _TARGET.warp_size,
+            "multiprocessor_count": gpu.multiprocessors,
+            "warpSize": _WARP_SIZE,
         }
         self.utils = SimpleNamespace(get_device_properties=lambda device: properties)
 
@@ -67,14 +65,14 @@ class _PretendedDriver:
         return 0
 
     def get_current_target(self) -> Any:
-        return _TARGET
+        return self._target
 
     def get_active_torch_device(self) -> torch.device:
         return torch.device("cuda", 0)
 
 
-def pretend_gpu() -> None:
-    triton.runtime.driver.set_active(_PretendedDriver())
+def pretend_gpu(gpu: PretendedGpu) -> None:
+    triton.runtime.driver.set_active(_PretendedDriver(gpu))
 
 
 class PretendedKernel:
@@ -96,14 +94,12 @@ class PretendedKernel:
         """There is no device to load it on."""
 
 
-def check_resources(kernel: Any) -> None:
+def check_resources(kernel: Any, gpu: PretendedGpu) -> None:
     """Refuse what a GPU would refuse to load."""
-    if kernel.metadata.shared > PRETENDED_GPU.shared_bytes:
-        raise OutOfResources(kernel.metadata.shared, PRETENDED_GPU.shared_bytes, "shared memory")
+    if kernel.metadata.shared > gpu.shared_bytes:
+        raise OutOfResources(kernel.metadata.shared, gpu.shared_bytes, "shared memory")
     if kernel.metadata.num_warps > _MAX_WARPS:
-        raise OutOfResources(
-            kernel.metadata.num_warps * _TARGET.warp_size, _MAX_WARPS * _TARGET.warp_size, "threads"
-        )
+        raise OutOfResources(kernel.metadata.num_warps * _WARP_SIZE, _MAX_WARPS * _WARP_SIZE, "threads")
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ class Launcher:
         def measure(launch: Callable[[], None], quantiles: tuple[float, ...]) -> Any:
             nonlocal found
             if self._benchmark:
-                return do_bench(launch, warmup=2, rep=10, quantiles=quantiles)
+                return self._time(launch, quantiles)
             if found:
                 return [math.inf] * len(quantiles)
 
@@ -108,6 +108,9 @@ class Launcher:
 
         tuner.do_bench = self._unrecorded(measure)
         tuner.cache_results = False
+
+    def _time(self, launch: Callable[[], None], quantiles: tuple[float, ...]) -> Any:
+        return do_bench(launch, warmup=2, rep=10, quantiles=quantiles)
 
 
 def tensors_in(arguments: Iterable[Any]) -> Iterator[torch.Tensor]:

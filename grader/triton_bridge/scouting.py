@@ -5,16 +5,16 @@ from typing import Any
 
 from triton.runtime.jit import JITFunction
 
-from grader.protocol import Compile
+from grader.protocol import Compile, PretendedGpu
 from grader.triton_bridge.compilation import pretend_gpu
 from grader.triton_bridge.halves import announce_second_halves
 from grader.triton_bridge.launcher import Launcher
 
 
 class ScoutingLauncher(Launcher):
-    def __init__(self, announce: Callable[[Compile], object]) -> None:
+    def __init__(self, gpu: PretendedGpu, announce: Callable[[Compile], object]) -> None:
         super().__init__()
-        pretend_gpu()
+        pretend_gpu(gpu)
         announce_second_halves(announce)
         specialize = JITFunction.run
 
@@ -22,3 +22,7 @@ class ScoutingLauncher(Launcher):
             return specialize(function, *args, grid=None, warmup=True, **kwargs)
 
         JITFunction.run = run
+
+    def _time(self, launch: Callable[[], None], quantiles: tuple[float, ...]) -> Any:
+        launch()
+        return [0.0] * len(quantiles)

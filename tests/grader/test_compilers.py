@@ -22,6 +22,7 @@ from grader.judge.compile_cache import CompileCache
 from grader.judge.reference import load_reference
 from grader.judge.scout import scouting
 from grader.judge.trials import hidden_trials
+from grader.languages import Language
 from grader.problems import Catalog, load_problem
 from grader.protocol import Compile, Compiled
 from grader.results import Mode, Verdict
@@ -54,13 +55,6 @@ def solve(x, out):
 
 
 @pytest.fixture
-def cpu_grader(grader):
-    if grader.device.kind == "gpu":
-        pytest.skip("on a GPU the runner compiles its own kernels")
-    return grader
-
-
-@pytest.fixture
 def marked(monkeypatch):
     """A kernel that comes out of the cache has `asm["mark"]`."""
     put = CompileCache.put
@@ -82,56 +76,56 @@ def printed(grader, source, author):
     return grader.grade(TRIPLE, source, Mode.RUN, author=author).cases[0].printed
 
 
-def test_a_kernel_is_kept_for_its_author_alone(cpu_grader, marked):
+def test_a_kernel_is_kept_for_its_author_alone(grader, marked):
     ada, bob = secrets.token_hex(), secrets.token_hex()
     source = solve_then('print(kernel.asm.get("mark"))')
 
-    assert printed(cpu_grader, source, ada) == "compiling 2048\nNone\n"
-    assert printed(cpu_grader, source + "    len(x)\n", ada) == f"compiling 2048\n{ada}\n"
+    assert printed(grader, source, ada) == "compiling 2048\nNone\n"
+    assert printed(grader, source + "    len(x)\n", ada) == f"compiling 2048\n{ada}\n"
     for other in (bob, None, None):
-        assert printed(cpu_grader, source, other) == "compiling 2048\nNone\n"
+        assert printed(grader, source, other) == "compiling 2048\nNone\n"
 
 
 @pytest.mark.parametrize(
     "edit", [("FACTOR = 3.0", "FACTOR = 5.0"), ("BLOCK=2048", "BLOCK=2048, num_warps=8")], ids=lambda e: e[1]
 )
-def test_a_change_outside_the_kernels_text_is_compiled_anew(cpu_grader, marked, edit):
+def test_a_change_outside_the_kernels_text_is_compiled_anew(grader, marked, edit):
     author = secrets.token_hex()
     source = solve_then('print("mark" in kernel.asm)')
-    printed(cpu_grader, source, author)
+    printed(grader, source, author)
 
-    assert printed(cpu_grader, source, author).endswith("True\n")
-    assert printed(cpu_grader, source.replace(*edit), author).endswith("False\n")
+    assert printed(grader, source, author).endswith("True\n")
+    assert printed(grader, source.replace(*edit), author).endswith("False\n")
 
 
-def test_what_a_runner_does_to_a_kernel_is_not_kept(cpu_grader):
+def test_what_a_runner_does_to_a_kernel_is_not_kept(grader):
     author = secrets.token_hex()
-    printed(cpu_grader, solve_then('kernel.asm["cubin"] = b"poison"'), author)
+    printed(grader, solve_then('kernel.asm["cubin"] = b"poison"'), author)
 
-    assert printed(cpu_grader, solve_then('print(kernel.asm["cubin"][1:4])'), author).endswith("b'ELF'\n")
+    assert printed(grader, solve_then('print(kernel.asm["cubin"][1:4])'), author).endswith("b'ELF'\n")
 
 
-def test_a_refusal_by_ptxas_has_the_learners_line(cpu_grader):
+def test_a_refusal_by_ptxas_has_the_learners_line(grader):
     source = SOURCE.replace("BLOCK=2048", 'BLOCK=2048, ptx_options="--no-such-option"')
 
-    result = cpu_grader.grade(TRIPLE, source, author="ada")
+    result = grader.grade(TRIPLE, source, author="ada")
 
     assert (result.verdict, result.failure.line) == (Verdict.COMPILE_ERROR, 16)
     assert "no-such-option" in result.failure.message
 
 
-def test_past_the_limit_the_runner_compiles_and_prints_the_same(cpu_grader, monkeypatch):
+def test_past_the_limit_the_runner_compiles_and_prints_the_same(grader, monkeypatch):
     monkeypatch.setattr(compilers, "MAX_KERNELS", 0)
 
-    assert printed(cpu_grader, solve_then("print(kernel.name)"), "ada") == "compiling 2048\nscale\n"
+    assert printed(grader, solve_then("print(kernel.name)"), "ada") == "compiling 2048\nscale\n"
 
 
 @pytest.mark.parametrize("mishap", ["while is_scout: pass", "assert not is_scout", "is_scout and exit()"])
-def test_a_scout_changes_no_verdict_and_ends_with_the_grading(cpu_grader, mishap):
-    result = cpu_grader.grade(TRIPLE, solve_then(mishap))
+def test_a_scout_changes_no_verdict_and_ends_with_the_grading(grader, mishap):
+    result = grader.grade(TRIPLE, solve_then(mishap))
 
     assert result.verdict is Verdict.ACCEPTED
-    keepers = psutil.Process(cpu_grader._host.server._process.pid).children()
+    keepers = psutil.Process(grader._host.server._process.pid).children()
     assert [job for keeper in keepers if keeper.is_running() for job in jobs_of(keeper)] == []
 
 
@@ -142,7 +136,7 @@ def jobs_of(keeper):
         return []
 
 
-def test_endless_requests_to_compile_meet_the_time_limit(cpu_grader):
+def test_endless_requests_to_compile_meet_the_time_limit(grader):
     source = solve_then(
         "import itertools; from grader.protocol import Compile; import sys\n"
         "    frame = sys._getframe()\n"
@@ -152,10 +146,10 @@ def test_endless_requests_to_compile_meet_the_time_limit(cpu_grader):
     )
     impatient = with_limits(TRIPLE, case_seconds=1, total_seconds=1)
 
-    assert cpu_grader.grade(impatient, source).verdict is Verdict.TIME_LIMIT
+    assert grader.grade(impatient, source).verdict is Verdict.TIME_LIMIT
 
 
-def test_the_wait_for_a_compiler_that_fails_is_not_charged(cpu_grader, monkeypatch):
+def test_the_wait_for_a_compiler_that_fails_is_not_charged(grader, monkeypatch):
     calls = itertools.count()
 
     def fail_at_the_last_moment(pool, request, deadline):
@@ -166,16 +160,16 @@ def test_the_wait_for_a_compiler_that_fails_is_not_charged(cpu_grader, monkeypat
     monkeypatch.setattr(compilers.Compilers, "deliver", fail_at_the_last_moment)
     impatient = with_limits(TRIPLE, case_seconds=2)
 
-    assert cpu_grader.grade(impatient, SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
+    assert grader.grade(impatient, SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
 
 
-def test_the_runner_does_not_wait_behind_the_scouts_guesses(cpu_grader, monkeypatch):
+def test_the_runner_does_not_wait_behind_the_scouts_guesses(grader, monkeypatch):
     monkeypatch.setattr(compilers, "usable_cores", lambda: 0)
 
-    assert cpu_grader.grade(TRIPLE, SOURCE).verdict is Verdict.ACCEPTED
+    assert grader.grade(TRIPLE, SOURCE).verdict is Verdict.ACCEPTED
 
 
-def test_a_thread_may_compile_between_the_judges_requests(cpu_grader):
+def test_a_thread_may_compile_between_the_judges_requests(grader):
     source = SOURCE.replace("def solve(x, out):\n", "def solve(x, out):\n    warming.join()\n") + (
         "import threading, torch\n"
         "def warm():\n"
@@ -184,7 +178,7 @@ def test_a_thread_may_compile_between_the_judges_requests(cpu_grader):
         "(warming := threading.Thread(target=warm)).start()\n"
     )
 
-    result = cpu_grader.grade(TRIPLE, source, Mode.RUN)
+    result = grader.grade(TRIPLE, source, Mode.RUN)
 
     assert result.verdict is Verdict.ACCEPTED
     assert "compiling 64" in result.cases[0].printed
@@ -202,13 +196,15 @@ def test_a_process_exits_without_waiting_for_its_background():
 
 
 @pytest.mark.skipif(compilers.usable_cores() == 1, reason="there is no scout on one core")
-def test_a_scout_has_a_cases_kernels_compiled_before_any_runner_asks(cpu_grader):
-    host = dataclasses.replace(cpu_grader._host, compile_cache=CompileCache(), time_scale=30)
+def test_a_scout_has_a_cases_kernels_compiled_before_any_runner_asks(grader):
+    host = dataclasses.replace(grader._host, compile_cache=CompileCache(), time_scale=30)
     trial = hidden_trials(ATTENTION.spec, load_reference(ATTENTION), "seed", torch.device("cpu"))[2]
 
     with (
         compilers.Compilers(host, ATTENTION, "ada") as pool,
-        scouting(host, ATTENTION, MODEL.read_text(), trial.first.arena_bytes, pool) as send_ahead,
+        scouting(
+            host, ATTENTION, MODEL.read_text(), Language.TRITON, trial.first.arena_bytes, pool
+        ) as send_ahead,
     ):
         send_ahead([trial])
         wait_until(lambda: len(host.compile_cache._archives) == 3, "three kernels were compiled")

@@ -13,6 +13,7 @@ from triton.runtime.jit import JITFunction
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from grader.learner_frames import current_line
+from grader.protocol import PretendedGpu
 from grader.triton_bridge.compilation import PretendedKernel, check_resources, pretend_gpu
 from grader.triton_bridge.interpreter import builder, reductions
 from grader.triton_bridge.interpreter.functions import interpreting, runnable
@@ -24,13 +25,16 @@ _MAX_GRID = ((1 << 31) - 1, 65535, 65535)
 
 
 class InterpretingLauncher(Launcher):
-    def __init__(self, is_on_host: Callable[[torch.Tensor], bool], compile_kernels: bool) -> None:
+    def __init__(
+        self, gpu: PretendedGpu, is_on_host: Callable[[torch.Tensor], bool], compile_kernels: bool
+    ) -> None:
         super().__init__()
+        self._gpu = gpu
         self._is_on_host = is_on_host
         self._compile = JITFunction.run if compile_kernels else None
         self._builder = builder.install()
         reductions.install()
-        pretend_gpu()
+        pretend_gpu(gpu)
 
         def run(function: Any, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> Any:
             kernel = self._compiled(function, args, kwargs)
@@ -45,7 +49,7 @@ class InterpretingLauncher(Launcher):
             return None
 
         kernel = self._compile(function, *args, grid=None, warmup=True, **kwargs)
-        check_resources(kernel)
+        check_resources(kernel, self._gpu)
         self._note_features(kernel)
         if kernel.metadata.global_scratch_size:
             # Raises, as on a GPU, if the launcher has not called triton.set_allocator.

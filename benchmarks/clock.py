@@ -1,0 +1,87 @@
+"""Set each accepted sample's reported time beside CUPTI's, PyTorch's and the GPU's copy bandwidth.
+
+CUPTI's figure is the span from the first kernel's start to the last one's end, with a cold cache. It is taken
+in this process, straight from `solve`. Run this as `python -m benchmarks.clock`.
+"""
+
+import argparse
+import runpy
+import statistics
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch.profiler import ProfilerActivity, profile
+
+from benchmarks.latency import CORE
+from benchmarks.plain_grader import arguments_of
+from grader.devices.stopwatch import Stopwatch
+from grader.judge import Grader
+from grader.judge.reference import load_reference
+from grader.judge.trials import hidden_trials
+from grader.problems import Catalog
+from grader.results import Verdict
+
+REPLAYS = 51
+
+
+def copy_gigabytes_per_second() -> float:
+    """Counts the bytes read and the bytes written."""
+    source = torch.randn(1 << 28, device="cuda")
+    stopwatch = Stopwatch([partial(torch.empty_like(source).copy_, source)])
+    return 2 * source.nbytes / statistics.median(stopwatch.measure()[0] for _ in range(11)) / 1e3
+
+
+def cupti_microseconds(solve: Callable[[], object]) -> float:
+    solve()
+    stopwatch = Stopwatch([solve])
+    with profile(activities=[ProfilerActivity.CUDA]) as profiler:
+        for _ in range(REPLAYS):
+            stopwatch.measure()
+
+    on_gpu = [event for event in profiler.events() if event.device_type == torch.autograd.DeviceType.CUDA]
+    on_gpu.sort(key=lambda event: event.time_range.start)
+
+    # Each replay begins by flushing the cache.
+    steps = len(on_gpu) // REPLAYS
+    firsts, lasts = on_gpu[1::steps], on_gpu[steps - 1 :: steps]
+    spans = [last.time_range.end - first.time_range.start for first, last in zip(firsts, lasts, strict=True)]
+    return statistics.median(spans)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("slugs", nargs="*", metavar="SLUG", default=CORE)
+    problems = list(map(Catalog().get, parser.parse_args().slugs))
+    samples = [
+        (problem, sample)
+        for problem in problems
+        for sample in problem.samples()
+        if sample.verdict is Verdict.ACCEPTED and sample.path.suffix == ".py"
+    ]
+
+    # CUPTI slows the process that has loaded it, so all the grading comes first.
+    with Grader("gpu") as grader:
+        results = [grader.grade(problem, sample.source) for problem, sample in samples]
+
+    bandwidth = copy_gigabytes_per_second()
+    print(f"{grader.device.name} copies {bandwidth:.0f} GB/s. Times are in µs.")
+    print(f"{'':32}", *(f"{title:>9}" for title in ("reported", "CUPTI", "PyTorch", "GB/s", "of copy")))
+
+    for (problem, sample), result in zip(samples, results, strict=True):
+        if (timing := result.timing) is None:
+            sys.exit(f"{sample.path} got {result.verdict}: {result.summary}")
+
+        benchmark = hidden_trials(problem.spec, load_reference(problem), "clock", torch.device("cuda"))[-1]
+        solve = partial(runpy.run_path(str(sample.path))["solve"], *arguments_of(benchmark).values())
+        print(
+            f"{problem.slug + '/' + sample.path.name:32} {timing.median_us:9.2f}",
+            f"{cupti_microseconds(solve):9.2f} {timing.baseline_us or 0:9.1f}",
+            f"{timing.gigabytes_per_second:9.0f} {timing.gigabytes_per_second / bandwidth:9.0%}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
