@@ -13,6 +13,7 @@ from functools import partial
 
 import torch
 from torch.profiler import ProfilerActivity, profile
+from triton.testing import do_bench
 
 from benchmarks.latency import CORE
 from benchmarks.plain_grader import arguments_of
@@ -29,8 +30,10 @@ REPLAYS = 51
 def copy_gigabytes_per_second() -> float:
     """Counts the bytes read and the bytes written."""
     source = torch.randn(1 << 28, device="cuda")
-    stopwatch = Stopwatch([partial(torch.empty_like(source).copy_, source)])
-    return 2 * source.nbytes / statistics.median(stopwatch.measure()[0] for _ in range(11)) / 1e3
+
+    # Not in a graph, where the copy is a third slower.
+    milliseconds = do_bench(partial(torch.empty_like(source).copy_, source), return_mode="median")
+    return 2 * source.nbytes / milliseconds / 1e6
 
 
 def cupti_microseconds(solve: Callable[[], object]) -> float:

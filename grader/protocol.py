@@ -18,8 +18,12 @@ SOURCE_NAME = "solution.py"
 # The band on each side of every tensor in the arena.
 GUARD_BYTES = 64 << 10
 
+# How far the timed replays move the tensors around.
+MAX_SHIFT_BYTES = 64 << 20
+
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS, pattern=r"^[^\x00]*$")]
 
+Clock = Literal["off", "whole", "steps"]
 Kernels = Literal["compile", "fetch", "announce", "skip"]
 """What a runner does about Triton's kernels: compile them itself, fetch them from the judge's compilers, only
 announce them as a scout does, or interpret them without compiling."""
@@ -96,11 +100,16 @@ class Replay(Frozen):
     """Repeat the recorded steps on what the arena now holds, without calling `solve`."""
 
     kind: Literal["replay"] = "replay"
-    clock: Literal["off", "whole", "steps"] = "off"
+    clock: Clock = "off"
+    shift: int = 0
+    """How far the arguments lie beyond their slots. The scratch moves with them."""
+
+    next_shift: int | None = None
+    """Lets the replayer make its next graph while the judge makes the next values."""
 
 
 class Compile(Frozen):
-    """A runner sends this in the middle of a step, and the judge passes it on to a compiler."""
+    """A kernel's IR, which the judge passes on to a compiler."""
 
     kind: Literal["compile"] = "compile"
     ir: Annotated[str, Field(max_length=MAX_IR_CHARACTERS)]
@@ -108,8 +117,19 @@ class Compile(Frozen):
     capability: Count
 
 
+class Needed(Frozen):
+    """A runner or a scout sends this in the middle of a step."""
+
+    kind: Literal["needed"] = "needed"
+    key: Name
+    """As in Triton's own cache. It is good only within one source."""
+
+    kernel: Compile | None = None
+    """Left out to ask whether a scout has made the IR already."""
+
+
 class Compiled(Binary):
-    """The answer to `Compile`. Without an archive, the runner compiles the kernel itself."""
+    """The answer to `Needed` and to `Compile`. Without an archive, the runner does the work itself."""
 
     kind: Literal["compiled"] = "compiled"
     archive: Annotated[bytes, Field(max_length=MAX_ARCHIVE_BYTES)] | None
@@ -154,7 +174,7 @@ class Failed(Frozen):
 
 
 Request = Open | Attach | Load | Call | Prepare | Replay | Compile | Compiled
-Reply = Ready | Called | Prepared | Replayed | Failed | Compile
+Reply = Ready | Called | Prepared | Replayed | Failed | Needed
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="kind")])
 REPLIES: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="kind")])

@@ -16,7 +16,7 @@ from store import submissions
 from store.database import Database
 from store.submissions import Stamp, Submission
 
-_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.1, 1.0
+_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.03, 1.0
 _PAUSE_TO_QUERY = 20
 """A long queue is read less often, so that it cannot take the process's time from the pages."""
 

@@ -50,6 +50,15 @@ def limit_memory(limit_bytes: int) -> None:
     torch.cuda.set_per_process_memory_fraction(min(1.0, limit_bytes / total))
 
 
+def device_bytes(address: int, size: int) -> torch.Tensor:
+    """A uint8 tensor with a storage of its own, on memory that someone else keeps."""
+    if size == 0:
+        return torch.empty(0, dtype=torch.uint8, device="cuda")
+
+    interface = {"shape": (size,), "typestr": "|u1", "data": (address, False), "version": 2}
+    return torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface), device="cuda")
+
+
 class CudaArena(Arena):
     def __init__(self, size: int, descriptor: int | None = None) -> None:
         """Make an arena, or attach to the one behind `descriptor`."""
@@ -85,12 +94,7 @@ class CudaArena(Arena):
             self.synchronize()
 
     def bytes_at(self, offset: int, size: int) -> torch.Tensor:
-        if size == 0:
-            return torch.empty(0, dtype=torch.uint8, device="cuda")
-
-        address = int(self._address) + offset
-        interface = {"shape": (size,), "typestr": "|u1", "data": (address, False), "version": 2}
-        return torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface), device="cuda")
+        return device_bytes(int(self._address) + offset, size)
 
     def synchronize(self) -> None:
         torch.cuda.synchronize()

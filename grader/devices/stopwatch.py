@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import torch
+from cuda.bindings import driver
+
+from grader.devices.cuda import checked
 
 Action = Callable[[], object]
 
@@ -37,6 +40,10 @@ class Stopwatch:
                     event.record()
             finally:
                 self._graph.capture_end()
+
+        # Otherwise the first run would be half a microsecond slower than the rest.
+        checked(driver.cuGraphUpload(self._graph.raw_cuda_graph_exec(), 0))
+        torch.cuda.synchronize()
 
     def measure(self) -> tuple[float, ...]:
         """Run once. Return each action's time in microseconds."""

@@ -12,7 +12,7 @@ from grader.errors import GraderError
 from grader.judge.background import Background
 from grader.judge.host import HELPER_MEMORY_MB, Host
 from grader.problems import Problem
-from grader.protocol import Compile, Compiled
+from grader.protocol import Compile, Compiled, Needed
 from grader.sandbox.cgroup import usable_cores
 from grader.sandbox.channel import ProtocolError
 from grader.sandbox.client import Sandbox, SandboxEndedError
@@ -27,7 +27,7 @@ _NOTHING = Compiled(archive=None)
 
 
 class Compilers:
-    """One works for the runner, and the rest for the scout. What they fail at is left to the runner."""
+    """One works for the runner, and the rest for the scouts. What they fail at is left to the runner."""
 
     def __init__(self, host: Host, problem: Problem, author: str | None) -> None:
         self._host = host
@@ -35,6 +35,8 @@ class Compilers:
         self._author = author
         self._ahead = Background[Compiled](min(usable_cores(), MAX_COMPILERS - 1))
         self._kernels: dict[Compile, Future[Compiled]] = {}
+        self._announced: dict[str, Compile] = {}
+        self._goes_by_keys = False
         self._lock = threading.Lock()
         self._sandboxes: dict[int, Sandbox] = {}
         self._closed = False
@@ -51,18 +53,30 @@ class Compilers:
                     endings.push(sandbox)
             endings.push(self._ahead)
 
-    def begin(self, request: Compile, deadline: float) -> Compiled:
+    def go_by_keys(self) -> None:
+        """From now on, spare the runner the IR that a scout has made. `tl.static_print` is then silent."""
+        self._goes_by_keys = True
+
+    def begin(self, needed: Needed, deadline: float) -> Compiled:
         """The answer to a scout, which does not wait."""
         with self._lock:
+            if (request := needed.kernel) is None or len(self._announced) >= MAX_KERNELS:
+                return _NOTHING
+
+            self._announced.setdefault(needed.key, request)
             if request not in self._kernels and len(self._kernels) < MAX_KERNELS:
                 self._kernels[request] = self._ahead.submit(
                     lambda: self._cached_or_compiled(request, time.monotonic() + _SECONDS)
                 )
         return _NOTHING
 
-    def deliver(self, request: Compile, deadline: float) -> Compiled:
-        """The answer to a runner, which never waits behind the scout's guesses. Raises TimeoutError."""
+    def deliver(self, needed: Needed, deadline: float) -> Compiled:
+        """The answer to a runner, which never waits behind the scouts' guesses. Raises TimeoutError."""
         with self._lock:
+            request = needed.kernel or (self._announced.get(needed.key) if self._goes_by_keys else None)
+            if request is None:
+                return _NOTHING
+
             future = self._kernels.get(request)
             if future is None and len(self._kernels) >= MAX_KERNELS:
                 return _NOTHING

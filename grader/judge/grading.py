@@ -24,11 +24,12 @@ from grader.judge.replayer_session import ReplayerSession, blaming_replay, repla
 from grader.judge.rules import check_determinism, check_rules
 from grader.judge.runner_session import OverweightError, RunnerSession, runner_session
 from grader.judge.scorecard import Scorecard
-from grader.judge.scout import has_cores_to_spare, scouting
+from grader.judge.scout import scouting, scouts_for
 from grader.judge.second_opinion import case_to_rerun, explained
 from grader.judge.trials import Trial, example_trials, hidden_trials
 from grader.languages import Language
 from grader.problems import Problem
+from grader.protocol import MAX_SHIFT_BYTES
 from grader.recording import Recording
 from grader.results import CaseStatus, Cause, Diagnosis, Mode, Timing, Verdict
 
@@ -60,7 +61,8 @@ class Grading:
         host, problem = self._host, self._problem
         with host.taking_turn(problem) as (turn, resources):
             trials = self._card.enter(self._trials(mode, seed, inputs))
-            arena = resources.enter_context(host.arena(max(trial.first.arena_bytes for trial in trials)))
+            room = MAX_SHIFT_BYTES if trials[-1].kind == "benchmark" else 0
+            arena = resources.enter_context(host.arena(room + max(each.first.arena_bytes for each in trials)))
 
             try:
                 self._call_solve_and_weigh(arena, trials, turn)
@@ -104,18 +106,20 @@ class Grading:
 
     def _call_solve(self, arena: Arena, trials: Sequence[Trial]) -> None:
         host, problem = self._host, self._problem
+        scouts = scouts_for(trials, self._language)
         with (
             Compilers(host, problem, self._author) as compilers,
-            scouting(host, problem, self._source, self._language, arena.size, compilers) as send_ahead,
+            scouting(host, problem, self._source, scouts, arena.size, compilers) as send_ahead,
         ):
             # With few cores, nothing more is compiled for a submission that fails an example.
-            early = trials if has_cores_to_spare() else [trial for trial in trials if trial.is_visible]
+            early = trials if scouts > 1 else [trial for trial in trials if trial.is_visible]
             send_ahead(early)
 
             with runner_session(host, problem, arena, on_compile=compilers.deliver) as runner:
                 self._load(runner, trials[0])
                 self._run_visible(runner, [trial for trial in trials if trial.is_visible])
                 send_ahead([trial for trial in trials if trial not in early])
+                compilers.go_by_keys()
                 self._run_hidden(runner, [trial for trial in trials if not trial.is_visible])
 
     def _load(self, runner: RunnerSession, first: Trial) -> None:

@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 from grader.devices.arena import Arena
 from grader.errors import GraderError
 from grader.judge.rejection import Rejection, violation
-from grader.protocol import REPLIES, Attach, Compile, Compiled, Failed, Ready, Reply, Request
+from grader.protocol import REPLIES, Attach, Compiled, Failed, Needed, Ready, Reply, Request
 from grader.results import Cause, Diagnosis, Failure, Verdict
 from grader.sandbox import policy
 from grader.sandbox.channel import ProtocolError
@@ -17,7 +17,7 @@ from grader.sandbox.client import Sandbox, SandboxEndedError
 from grader.sandbox.policy import Breach, Exit
 
 Expected = TypeVar("Expected", bound=Reply)
-OnCompile = Callable[[Compile, float], Compiled]
+OnCompile = Callable[[Needed, float], Compiled]
 """Answers a request by a deadline, or raises TimeoutError."""
 
 _ATTACH_SECONDS = 120
@@ -85,7 +85,7 @@ class Guest:
             self.sandbox.send(request, deadline)
             reply = self.sandbox.receive(REPLIES, deadline)
 
-            while isinstance(reply, Compile) and self._on_compile:
+            while isinstance(reply, Needed) and self._on_compile:
                 if (asked := time.monotonic()) > deadline:
                     raise TimeoutError
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
 
 from grader.devices.arena import Arena
 from grader.judge.arguments import Arguments
@@ -11,7 +10,7 @@ from grader.judge.host import Host
 from grader.judge.rejection import Rejection
 from grader.judge.stage import Outcome, Stage
 from grader.problems import Problem
-from grader.protocol import Prepare, Prepared, Replay, Replayed, Resources
+from grader.protocol import Clock, Prepare, Prepared, Replay, Replayed, Resources
 from grader.recording import Recording
 from grader.results import Cause, Diagnosis, Verdict
 
@@ -34,11 +33,12 @@ class ReplayerSession:
         return kernels
 
     def replay(
-        self, arguments: Arguments, clock: Literal["off", "whole", "steps"] = "off"
+        self, arguments: Arguments, clock: Clock = "off", shift: int = 0, next_shift: int | None = None
     ) -> tuple[Outcome, tuple[float, ...]]:
         """The judge is idle on the GPU from the staging until the reply."""
-        stage = Stage(self._arena, self._spec, arguments)
-        times = self._guest.ask(Replay(clock=clock), Replayed, self._case_seconds).microseconds
+        stage = Stage(self._arena, self._spec, arguments, shift)
+        request = Replay(clock=clock, shift=shift, next_shift=next_shift)
+        times = self._guest.ask(request, Replayed, self._case_seconds).microseconds
         if len(times) != {"off": 0, "whole": 1, "steps": self._steps}[clock]:
             raise tampering("times for other steps")
         return stage.collect(), times

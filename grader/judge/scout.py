@@ -1,11 +1,12 @@
-"""A second copy of the submission, which runs ahead of the runner to find the kernels that it will need.
+"""More copies of the submission, which run ahead of the runner to find the kernels that it will need.
 
-Its launches do nothing, and nothing that it says reaches the verdict. It only gives the compilers a start.
+Their launches do nothing. They turn kernels into IR and give the compilers a start. A scout is trusted no
+more than the runner, which could launch any kernel that it liked: whatever is launched, the judge checks.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import chain
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from queue import SimpleQueue
 
 from grader.errors import GraderError
@@ -21,43 +22,43 @@ from grader.sandbox.cgroup import usable_cores
 
 SendAhead = Callable[[Sequence[Trial]], None]
 
+MAX_SCOUTS = 5
+
 _SECONDS = 10
-_PLENTY_OF_CORES = 8
 
 
-def has_cores_to_spare() -> bool:
-    """Whether compiling for later cases leaves the earlier ones no slower."""
-    return usable_cores() >= _PLENTY_OF_CORES
+def scouts_for(trials: Sequence[Trial], language: Language) -> int:
+    """One for every three cores, since compiling takes the others. On one core a scout would only delay."""
+    if language is not Language.TRITON or usable_cores() == 1:
+        return 0
+    return min(max(1, usable_cores() // 3), MAX_SCOUTS, len(trials))
 
 
 @contextmanager
 def scouting(
-    host: Host, problem: Problem, source: str, language: Language, arena_bytes: int, compilers: Compilers
+    host: Host, problem: Problem, source: str, count: int, arena_bytes: int, compilers: Compilers
 ) -> Iterator[SendAhead]:
-    """Yields a function that returns at once. On leaving, no process of the scout is alive."""
-    if usable_cores() == 1 or language is not Language.TRITON:
-        yield lambda trials: None
-        return
-
+    """Yields a function that returns at once. On leaving, no process of a scout is alive."""
     host = host.without_gpu()
     seconds = _SECONDS * host.time_scale
-    with (
-        host.arena(arena_bytes) as arena,
-        host.guest("runner", problem, arena, seconds, HELPER_MEMORY_MB, compilers.begin) as guest,
-        Background[None](1) as thread,
-    ):
-        scout = RunnerSession(host, problem, arena, guest, seconds)
-        ahead: SimpleQueue[Sequence[Trial] | None] = SimpleQueue()
+    ahead: SimpleQueue[Trial | None] = SimpleQueue()
 
-        def run_ahead() -> None:
-            with suppress(Rejection, GraderError):
-                scout.load(source, language, kernels="announce")
-                for trial in chain.from_iterable(iter(ahead.get, None)):
-                    scout.rehearse(trial.first, benchmark=trial.kind == "benchmark")
+    def send_ahead(trials: Sequence[Trial]) -> None:
+        for trial in trials:
+            ahead.put(trial)
 
-        try:
-            thread.submit(run_ahead)
-            yield ahead.put
-        finally:
-            ahead.put(None)
-            guest.sandbox.interrupt()
+    def run_ahead(scout: RunnerSession) -> None:
+        with suppress(Rejection, GraderError):
+            scout.load(source, Language.TRITON, kernels="announce")
+            for trial in iter(ahead.get, None):
+                scout.rehearse(trial.first, benchmark=trial.kind == "benchmark")
+
+    with ExitStack() as sandboxes, Background[None](count) as threads, ExitStack() as interruptions:
+        for _ in range(count):
+            arena = sandboxes.enter_context(host.arena(arena_bytes))
+            guest = host.guest("runner", problem, arena, seconds, HELPER_MEMORY_MB, compilers.begin)
+            sandboxes.enter_context(guest)
+            interruptions.callback(guest.sandbox.interrupt)
+            interruptions.callback(ahead.put, None)
+            threads.submit(partial(run_ahead, RunnerSession(host, problem, arena, guest, seconds)))
+        yield send_ahead

@@ -26,11 +26,11 @@ class Outcome:
 
 
 class Stage:
-    def __init__(self, arena: Arena, spec: Spec, arguments: Arguments) -> None:
+    def __init__(self, arena: Arena, spec: Spec, arguments: Arguments, shift: int = 0) -> None:
         self._arena = arena
         self._spec = spec
         self._arguments = arguments
-        self._shared = arena.bytes_at(0, arguments.arena_bytes)
+        self._shared = arena.bytes_at(shift, arguments.arena_bytes)
         self._before = torch.empty_like(self._shared)
 
         for number, (name, slot) in enumerate(arguments.slots.items()):

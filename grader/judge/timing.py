@@ -18,7 +18,7 @@ from grader.judge.stage import Outcome
 from grader.judge.trials import Trial
 from grader.languages import Language
 from grader.problems import Problem
-from grader.protocol import Resources
+from grader.protocol import MAX_SHIFT_BYTES, Resources
 from grader.recording import Launch, Recording
 from grader.results import Failure, KernelTime, Timing, Verdict
 
@@ -26,6 +26,11 @@ _WARM_UPS = 3
 _MIN_REPLAYS, _MAX_REPLAYS = 11, 101
 _STEP_REPLAYS = 9
 _BUDGET_MICROSECONDS = 500_000
+
+# Each placement needs a graph of its own, and making one takes time for each step.
+_MAX_PLACEMENTS = _MAX_REPLAYS
+_MAX_PLACED_STEPS = 1000
+_PAGE_BYTES = 4096
 
 # Draws below this number belong to the checks of correctness.
 _FIRST_DRAW = 100
@@ -47,7 +52,7 @@ def measure(
 ) -> Timing:
     assert host.gpu is not None
     resources = replayer.prepare(recording, trial.first)
-    replays = _Replays(reference, trial, replayer)
+    replays = _Replays(reference, trial, replayer, shifts(len(recording.steps)))
     times = replays.whole_times(spare_bytes=host.gpu.memory_bytes // 16)
     median = statistics.median(times)
     lower, _, upper = statistics.quantiles(times)
@@ -81,6 +86,12 @@ def floor_microseconds(work: Work, cache_bytes: int, bytes_per_second: float) ->
     return (work.bytes_read + max(0, work.bytes_written - cache_bytes)) / bytes_per_second * 1e6
 
 
+def shifts(steps: int) -> list[int]:
+    """Where tensors happen to lie changes a small kernel's time by some percent, so they are moved around."""
+    count = max(1, min(_MAX_PLACEMENTS, _MAX_PLACED_STEPS // max(steps, 1)))
+    return [number * MAX_SHIFT_BYTES // count // _PAGE_BYTES * _PAGE_BYTES for number in range(count)]
+
+
 class _Replay(NamedTuple):
     draw: int
     outcome: Outcome
@@ -90,10 +101,13 @@ class _Replay(NamedTuple):
 class _Replays:
     """Each on values that have not been used before."""
 
-    def __init__(self, reference: Reference, trial: Trial, replayer: ReplayerSession) -> None:
+    def __init__(
+        self, reference: Reference, trial: Trial, replayer: ReplayerSession, shifts: Sequence[int]
+    ) -> None:
         self._reference = reference
         self._trial = trial
         self._replayer = replayer
+        self._shifts = itertools.pairwise(itertools.cycle(shifts))
         self._draws = itertools.count(_FIRST_DRAW)
 
     def whole_times(self, spare_bytes: int) -> list[float]:
@@ -122,7 +136,7 @@ class _Replays:
 
     def _replay(self, clock: Literal["whole", "steps"]) -> _Replay:
         draw = next(self._draws)
-        outcome, times = self._replayer.replay(self._trial.redraw(draw), clock)
+        outcome, times = self._replayer.replay(self._trial.redraw(draw), clock, *next(self._shifts))
         if outcome.damage is not None:
             failure = Failure(
                 message="A replay changed memory outside the outputs.", diagnosis=outcome.damage

@@ -1,5 +1,7 @@
 """The replayer's side of the protocol."""
 
+import contextlib
+
 import torch
 
 from grader.devices.cuda import CudaArena, limit_memory, warm_context
@@ -18,6 +20,8 @@ from grader.protocol import (
 )
 from grader.replayer.program import Program
 from grader.sandbox.channel import Channel
+
+_FAULTS = (RuntimeError, ValueError, OverflowError)
 
 
 def replay(channel: Channel) -> None:
@@ -39,16 +43,18 @@ def replay(channel: Channel) -> None:
         try:
             if isinstance(request, Prepare):
                 program = None  # Frees the last one's scratch first.
-                program = Program(
-                    request.recording, [arena.bytes_at(slot.offset, slot.size) for slot in request.slots]
-                )
+                program = Program(request.recording, arena, request.slots)
                 channel.send(Prepared(kernels=program.resources()))
             else:
                 assert isinstance(request, Replay) and program is not None
-                channel.send(Replayed(microseconds=program.run(request.clock)))
+                channel.send(Replayed(microseconds=program.run(request.clock, request.shift)))
+                if request.next_shift is not None:
+                    # The request has had its one reply. A fault will recur in the next replay.
+                    with contextlib.suppress(*_FAULTS):
+                        program.make_ready(request.clock, request.next_shift)
         except torch.OutOfMemoryError:
             channel.send(Failed(reason="memory", message="The replay ran out of GPU memory."))
-        except (RuntimeError, ValueError, OverflowError) as error:
+        except _FAULTS as error:
             detail = str(error).partition("\n")[0]
             channel.send(
                 Failed(reason="runtime", message=as_text(f"The recorded kernels failed in replay: {detail}"))

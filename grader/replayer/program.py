@@ -1,39 +1,42 @@
 """A recording, made ready to run."""
 
+import itertools
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Literal
+from typing import Any
 
 import torch
 from cuda.bindings import driver
 
-from grader.devices.arena import SCRATCH_POISON
-from grader.devices.cuda import checked
+from grader.devices.arena import SCRATCH_POISON, Arena
+from grader.devices.cuda import checked, device_bytes
 from grader.devices.launch import KernelLaunch, load_function
 from grader.devices.stopwatch import Action, Stopwatch
-from grader.protocol import Resources
+from grader.protocol import MAX_SHIFT_BYTES, Clock, Resources, Slot
 from grader.recording import Copy, Fill, Recording, Step, View
 
 _ATTRIBUTE = driver.CUfunction_attribute
+_ALIGNMENT = 512
 
 
 class Program:
-    def __init__(self, recording: Recording, arguments: Sequence[torch.Tensor]) -> None:
-        scratch = [torch.empty(buffer.size, dtype=torch.uint8, device="cuda") for buffer in recording.scratch]
-        self._buffers = [*arguments, *scratch]
-        self._starts = [
-            (
-                buffer,
-                torch.frombuffer(bytearray(start.contents), dtype=torch.uint8).cuda()
-                if start.contents
-                else None,
-            )
-            for buffer, start in zip(scratch, recording.scratch, strict=True)
-        ]
+    def __init__(self, recording: Recording, arena: Arena, slots: Sequence[Slot]) -> None:
+        self._recording = recording
+        self._arena = arena
+        self._slots = slots
+
+        sizes = (-(-scratch.size // _ALIGNMENT) * _ALIGNMENT for scratch in recording.scratch)
+        *self._scratch_offsets, self._scratch_bytes = itertools.accumulate(sizes, initial=0)
+        self._scratch = torch.empty(self._scratch_bytes + MAX_SHIFT_BYTES, dtype=torch.uint8, device="cuda")
+        self._tables = {
+            offset: torch.frombuffer(bytearray(scratch.contents), dtype=torch.uint8).cuda()
+            for offset, scratch in zip(self._scratch_offsets, recording.scratch, strict=True)
+            if scratch.contents
+        }
+
         self._functions = [
             load_function(kernel.symbol or kernel.name, kernel.cubin) for kernel in recording.kernels
         ]
-        self._actions = [self._action(step) for step in recording.steps]
+        self._placements: dict[int, _Placement] = {}
 
     def resources(self) -> tuple[Resources, ...]:
         return tuple(
@@ -49,33 +52,66 @@ class Program:
             for function in self._functions
         )
 
-    def run(self, clock: Literal["off", "whole", "steps"]) -> tuple[float, ...]:
+    def run(self, clock: Clock, shift: int) -> tuple[float, ...]:
         """Run from a fresh scratch, so that no replay can use another's work."""
-        for buffer, contents in self._starts:
-            if contents is None:
-                buffer.fill_(SCRATCH_POISON)
-            else:
-                buffer.copy_(contents)
+        scratch = self._scratch[shift : shift + self._scratch_bytes].fill_(SCRATCH_POISON)
+        for offset, table in self._tables.items():
+            scratch[offset : offset + len(table)].copy_(table)
 
+        return self._placement(shift).run(clock)
+
+    def make_ready(self, clock: Clock, shift: int) -> None:
+        self._placement(shift).stopwatch(clock)
+
+    def _placement(self, shift: int) -> "_Placement":
+        if shift not in self._placements:
+            self._placements[shift] = _Placement(self._recording.steps, self._functions, self._buffers(shift))
+        return self._placements[shift]
+
+    def _buffers(self, shift: int) -> list[torch.Tensor]:
+        start = self._scratch.data_ptr() + shift
+        return [
+            *(self._arena.bytes_at(slot.offset + shift, slot.size) for slot in self._slots),
+            *(
+                device_bytes(start + offset, scratch.size)
+                for offset, scratch in zip(self._scratch_offsets, self._recording.scratch, strict=True)
+            ),
+        ]
+
+
+class _Placement:
+    """The steps, bound to one set of addresses."""
+
+    def __init__(
+        self, steps: Sequence[Step], functions: Sequence[Any], buffers: Sequence[torch.Tensor]
+    ) -> None:
+        self._functions = functions
+        self._buffers = buffers
+        self._actions = [self._action(step) for step in steps]
+        self._stopwatches: dict[Clock, Stopwatch] = {}
+
+    def run(self, clock: Clock) -> tuple[float, ...]:
         if clock == "whole":
-            return self._whole.measure()
+            return self.stopwatch(clock).measure()
 
         if clock == "steps":
-            # The last action is empty, and so measures the events themselves.
-            *times, overhead = self._steps.measure()
+            *times, overhead = self.stopwatch(clock).measure()
             return tuple(max(time - overhead, 0.0) for time in times)
 
-        _run_all(self._actions)
+        self._run_all()
         torch.cuda.synchronize()
         return ()
 
-    @cached_property
-    def _whole(self) -> Stopwatch:
-        return Stopwatch([lambda: _run_all(self._actions)])
+    def stopwatch(self, clock: Clock) -> Stopwatch:
+        if clock not in self._stopwatches:
+            # After the steps comes an empty action, which measures the events themselves.
+            actions = [*self._actions, lambda: None] if clock == "steps" else [self._run_all]
+            self._stopwatches[clock] = Stopwatch(actions)
+        return self._stopwatches[clock]
 
-    @cached_property
-    def _steps(self) -> Stopwatch:
-        return Stopwatch([*self._actions, lambda: None])
+    def _run_all(self) -> None:
+        for action in self._actions:
+            action()
 
     def _action(self, step: Step) -> Action:
         if isinstance(step, Fill):
@@ -94,8 +130,3 @@ class Program:
         storage = self._buffers[view.buffer].untyped_storage()
         tensor = torch.empty(0, dtype=getattr(torch, view.dtype), device="cuda")
         return tensor.set_(storage, view.offset, view.shape, view.strides)
-
-
-def _run_all(actions: Sequence[Action]) -> None:
-    for action in actions:
-        action()

@@ -17,9 +17,9 @@ from grader.protocol import (
     Attach,
     Call,
     Called,
-    Compile,
     Compiled,
     Load,
+    Needed,
     Open,
     Ready,
     Replay,
@@ -69,7 +69,7 @@ def _fetching_through(channel: Channel) -> triton_bridge.Fetch:
     """There is one channel, so the submission's own threads and processes compile for themselves."""
     owner = os.getpid(), threading.get_ident()
 
-    def fetch(request: Compile) -> bytes | None:
+    def fetch(request: Needed) -> bytes | None:
         if (os.getpid(), threading.get_ident()) != owner:
             return None
 

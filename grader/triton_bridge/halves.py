@@ -19,9 +19,9 @@ from triton._C.libtriton import get_cache_invalidating_env_vars, ir
 from triton.backends.compiler import GPUTarget, Language
 from triton.compiler import ASTSource, CompiledKernel, make_backend
 
-from grader.protocol import Compile
+from grader.protocol import Compile, Needed
 
-Fetch = Callable[[Compile], bytes | None]
+Fetch = Callable[[Needed], bytes | None]
 """Returns what `second_half` made of the request, or None if the caller must do that itself."""
 
 _compile = triton.compiler.compile
@@ -31,20 +31,24 @@ def fetch_second_halves(fetch: Fetch) -> None:
     """Patches Triton for the rest of this process's life."""
 
     def compile_kernel(source: Any, target: Any = None, options: Any = None, **rest: Any) -> Any:
-        request = _first_half(source, target, options)
-        archive = fetch(request) if request else None
+        archive = None
+        if key := _key(source, target, options):
+            archive = fetch(Needed(key=key))
+            if archive is None and (kernel := _first_half(source, target, options)):
+                archive = fetch(Needed(key=key, kernel=kernel))
+
         # Compiling here also raises the compiler's errors with the learner's frames around them.
         return _unpack(source, archive) if archive else _compile(source, target, options, **rest)
 
     triton.compiler.compile = compile_kernel
 
 
-def announce_second_halves(announce: Callable[[Compile], object]) -> None:
+def announce_second_halves(announce: Callable[[Needed], object]) -> None:
     """Patches Triton so that it compiles nothing that could be launched."""
 
     def compile_kernel(source: Any, target: Any = None, options: Any = None, **_: Any) -> object:
-        if request := _first_half(source, target, options):
-            announce(request)
+        if (key := _key(source, target, options)) and (kernel := _first_half(source, target, options)):
+            announce(Needed(key=key, kernel=kernel))
         return source
 
     triton.compiler.compile = compile_kernel
@@ -67,11 +71,15 @@ def _hashable(value: Any) -> Any:
     return tuple(map(_hashable, value)) if isinstance(value, list) else value
 
 
-def _first_half(source: Any, target: Any, options: Any) -> Compile | None:
-    """None for what a request cannot express: Gluon, the compiler's debugging variables, a huge kernel."""
+def _key(source: Any, target: Any, options: Any) -> str | None:
+    """None for what a request cannot express: Gluon, and the compiler's debugging variables."""
     if type(source) is not ASTSource or target is None or get_cache_invalidating_env_vars():
         return None
+    return hashlib.sha256(f"{source.hash()} {target} {options}".encode()).hexdigest()
 
+
+def _first_half(source: Any, target: Any, options: Any) -> Compile | None:
+    """None for a huge kernel."""
     backend = make_backend(target)
     parsed = backend.parse_options(dict(options or {}))
     context = ir.context()

@@ -5,14 +5,14 @@ from typing import Any
 
 from triton.runtime.jit import JITFunction
 
-from grader.protocol import Compile, PretendedGpu
+from grader.protocol import Needed, PretendedGpu
 from grader.triton_bridge.compilation import pretend_gpu
 from grader.triton_bridge.halves import announce_second_halves
 from grader.triton_bridge.launcher import Launcher
 
 
 class ScoutingLauncher(Launcher):
-    def __init__(self, gpu: PretendedGpu, announce: Callable[[Compile], object]) -> None:
+    def __init__(self, gpu: PretendedGpu, announce: Callable[[Needed], object]) -> None:
         super().__init__()
         pretend_gpu(gpu)
         announce_second_halves(announce)

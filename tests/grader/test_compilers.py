@@ -17,14 +17,13 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
-from grader.judge import compilers
+from grader.judge import compilers, scout
 from grader.judge.compile_cache import CompileCache
 from grader.judge.reference import load_reference
 from grader.judge.scout import scouting
 from grader.judge.trials import hidden_trials
-from grader.languages import Language
 from grader.problems import Catalog, load_problem
-from grader.protocol import Compile, Compiled
+from grader.protocol import Compile, Compiled, Needed
 from grader.results import Mode, Verdict
 from grader.triton_bridge import halves
 from tests.e2e.server import CHECKOUT, PATIENCE_SECONDS, wait_until
@@ -121,8 +120,12 @@ def test_past_the_limit_the_runner_compiles_and_prints_the_same(grader, monkeypa
 
 
 @pytest.mark.parametrize("mishap", ["while is_scout: pass", "assert not is_scout", "is_scout and exit()"])
-def test_a_scout_changes_no_verdict_and_ends_with_the_grading(grader, mishap):
+@pytest.mark.parametrize("cores", [2, 16])
+def test_a_scout_changes_no_verdict_and_ends_with_the_grading(grader, monkeypatch, mishap, cores):
+    monkeypatch.setattr(scout, "usable_cores", lambda: cores)
     result = grader.grade(TRIPLE, solve_then(mishap))
+    grader._host.chores.finish()
+    grader._host.spares.close()
 
     assert result.verdict is Verdict.ACCEPTED
     keepers = psutil.Process(grader._host.server._process.pid).children()
@@ -138,11 +141,12 @@ def jobs_of(keeper):
 
 def test_endless_requests_to_compile_meet_the_time_limit(grader):
     source = solve_then(
-        "import itertools; from grader.protocol import Compile; import sys\n"
+        "import itertools; from grader.protocol import Compile, Needed; import sys\n"
         "    frame = sys._getframe()\n"
         '    while "channel" not in frame.f_locals: frame = frame.f_back\n'
         "    for number in itertools.count():\n"
-        '        frame.f_locals["runner"]._fetch(Compile(ir=str(number), options="{}", capability=90))'
+        '        kernel = Compile(ir=str(number), options="{}", capability=90)\n'
+        '        frame.f_locals["runner"]._fetch(Needed(key=str(number), kernel=kernel))'
     )
     impatient = with_limits(TRIPLE, case_seconds=1, total_seconds=1)
 
@@ -153,7 +157,7 @@ def test_the_wait_for_a_compiler_that_fails_is_not_charged(grader, monkeypatch):
     calls = itertools.count()
 
     def fail_at_the_last_moment(pool, request, deadline):
-        if next(calls) == 0:
+        if request.kernel and next(calls) == 0:
             time.sleep(deadline - time.monotonic())
         return Compiled(archive=None)
 
@@ -195,16 +199,13 @@ def test_a_process_exits_without_waiting_for_its_background():
     )
 
 
-@pytest.mark.skipif(compilers.usable_cores() == 1, reason="there is no scout on one core")
 def test_a_scout_has_a_cases_kernels_compiled_before_any_runner_asks(grader):
     host = dataclasses.replace(grader._host, compile_cache=CompileCache(), time_scale=30)
     trial = hidden_trials(ATTENTION.spec, load_reference(ATTENTION), "seed", torch.device("cpu"))[2]
 
     with (
         compilers.Compilers(host, ATTENTION, "ada") as pool,
-        scouting(
-            host, ATTENTION, MODEL.read_text(), Language.TRITON, trial.first.arena_bytes, pool
-        ) as send_ahead,
+        scouting(host, ATTENTION, MODEL.read_text(), 1, trial.first.arena_bytes, pool) as send_ahead,
     ):
         send_ahead([trial])
         wait_until(lambda: len(host.compile_cache._archives) == 3, "three kernels were compiled")
@@ -212,6 +213,38 @@ def test_a_scout_has_a_cases_kernels_compiled_before_any_runner_asks(grader):
 
     for name, text in zip(("scores_kernel", "softmax_kernel", "output_kernel"), texts, strict=True):
         assert f"@{name}" in text
+
+
+def test_a_key_alone_gets_the_scouts_kernel_once_the_examples_are_over(grader, monkeypatch):
+    monkeypatch.setattr(
+        compilers.Compilers, "_compiled", lambda _, kernel, __: Compiled(archive=kernel.ir.encode())
+    )
+    deadline = time.monotonic() + PATIENCE_SECONDS
+
+    with compilers.Compilers(grader._host, TRIPLE, None) as pool:
+        pool.begin(Needed(key="known", kernel=Compile(ir="IR", options="{}", capability=90)), deadline)
+        assert pool.deliver(Needed(key="known"), deadline).archive is None
+
+        pool.go_by_keys()
+        assert pool.deliver(Needed(key="known"), deadline).archive == b"IR"
+        assert pool.deliver(Needed(key="other"), deadline).archive is None
+
+
+def test_the_runner_launches_what_a_scout_compiled_under_the_same_key(grader, monkeypatch):
+    deliver, by_key_alone = compilers.Compilers.deliver, []
+
+    def after_the_scout(pool, needed, deadline):
+        if pool._goes_by_keys:
+            wait_until(lambda: needed.key in pool._announced, "a scout had announced the kernel")
+            by_key_alone.append(needed.kernel is None)
+        return deliver(pool, needed, deadline)
+
+    monkeypatch.setattr(compilers.Compilers, "deliver", after_the_scout)
+    monkeypatch.setattr(scout, "usable_cores", lambda: 6)
+    monkeypatch.setattr(scout, "_SECONDS", PATIENCE_SECONDS)
+
+    assert grader.grade(ATTENTION, MODEL.read_text()).verdict is Verdict.ACCEPTED
+    assert set(by_key_alone) == {True}
 
 
 def test_the_halves_make_the_cubin_that_the_whole_compiler_does(tmp_path, monkeypatch):

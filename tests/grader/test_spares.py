@@ -1,6 +1,5 @@
 """Sandboxes that wait for a submission. They are made the same way with and without a GPU."""
 
-
 import psutil
 import pytest
 

@@ -5,7 +5,8 @@ import pytest
 
 from grader.authoring import Work
 from grader.devices.turn import GpuTurn
-from grader.judge.timing import floor_microseconds
+from grader.judge.timing import floor_microseconds, shifts
+from grader.protocol import MAX_SHIFT_BYTES
 from grader.results import Mode, Verdict
 from tests.grader.dishonest.test_dishonest import HONEST, PROBLEM
 
@@ -29,6 +30,14 @@ def test_the_floor_counts_all_reads_and_the_writes_that_leave_the_cache(written,
     work = Work(flops=0, bytes_read=100_000_000, bytes_written=written)
 
     assert floor_microseconds(work, cache_bytes=50_000_000, bytes_per_second=1e12) == pytest.approx(floor)
+
+
+@pytest.mark.parametrize(("steps", "count"), [(0, 101), (3, 101), (100, 10), (5000, 1)])
+def test_placements_are_distinct_aligned_and_fewer_for_a_long_recording(steps, count):
+    places = shifts(steps)
+
+    assert len(set(places)) == len(places) == count
+    assert all(0 <= place < MAX_SHIFT_BYTES and place % 4096 == 0 for place in places)
 
 
 def test_timing_waits_for_other_gradings(tmp_path):

@@ -44,17 +44,15 @@ def problem():
 def run(grader, problem):
     """Run SOURCE with some of its text replaced. With no GPU this gets as far as the first launch."""
 
-    def run(edits):
+    def run(edits, mode=Mode.RUN):
         source = SOURCE
         for old, new in edits.items():
             assert source.count(old) == 1
             source = source.replace(old, new)
 
-        card = Scorecard(grader.device, Mode.RUN, None)
+        card = Scorecard(grader.device, mode, None)
         try:
-            return card.accepted(
-                Grading(grader._host, problem, source, Language.CUDA, card).run(Mode.RUN, "")
-            )
+            return card.accepted(Grading(grader._host, problem, source, Language.CUDA, card).run(mode, ""))
         except Rejection as rejection:
             return card.rejected(rejection)
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from grader.results import Mode
+
 LAUNCH = "negate<<<1, 128>>>(x, out, N);"
 
 REFUSED = {
@@ -92,11 +94,14 @@ def test_an_illegal_address_names_the_kernel_and_its_launch(run):
 @pytest.mark.gpu
 def test_work_done_on_the_host_fails_in_replay(run):
     on_the_host = """
-        float copy[2];
-        cudaMemcpy(copy, x, 8, cudaMemcpyDeviceToHost);
+        float copy[100];
+        cudaMemcpy(copy, x, 4 * N, cudaMemcpyDeviceToHost);
         negate<<<1, 128>>>(x, out, 0);
-        copy[0] *= -1, copy[1] *= -1;
-        cudaMemcpy(out, copy, 8, cudaMemcpyHostToDevice);
+        for (int i = 0; i < N; ++i) copy[i] *= -1;
+        cudaMemcpy(out, copy, 4 * N, cudaMemcpyHostToDevice);
     """
 
-    assert run({LAUNCH: on_the_host}).verdict == "wrong_answer"
+    # An example is replayed on its own values, so it takes a hidden case to show this.
+    result = run({LAUNCH: on_the_host}, Mode.SUBMIT)
+
+    assert (result.verdict, result.failure.diagnosis.cause) == ("wrong_answer", "replay_differs")

@@ -14,6 +14,7 @@ from grader.protocol import (
     Called,
     Compile,
     Failed,
+    Needed,
     Prepared,
     Ready,
     Replayed,
@@ -50,7 +51,7 @@ MESSAGES = [
     Called(recording=RECORDING, overflow_line=7),
     Prepared(kernels=(Resources(registers=32, spilled_bytes=0),)),
     Replayed(microseconds=(1.5,)),
-    Compile(ir="module {}", options="{}", capability=90),
+    Needed(key="key", kernel=Compile(ir="module {}", options="{}", capability=90)),
     Failed(reason="runtime", message="ValueError: é", line=2),
 ]
 
