@@ -10,11 +10,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.latency import CORE, NO_LIMITS, spread
+from grader.languages import Language
 from grader.problems import Catalog, Problem
 from grader.results import Verdict
 from tests.e2e.server import Server
 
-REPEATED_PROBLEM = "sdpa-three-stage"
+ATTENTION = "sdpa-three-stage"
 
 
 def check_samples(server: Server, problem: Problem) -> int:
@@ -42,33 +44,38 @@ def check_samples(server: Server, problem: Problem) -> int:
     return faults
 
 
-def show_steadiness(server: Server, source: str, repeats: int) -> None:
-    times = [server.grade(REPEATED_PROBLEM, source)["timing"]["median_us"] for _ in range(repeats)]
-    median = statistics.median(times)
-    print(
-        f"{repeats} submissions of {REPEATED_PROBLEM}: median {median:.2f} µs, from {min(times):.2f} to "
-        f"{max(times):.2f}, (max - min) / median = {(max(times) - min(times)) / median:.1%}"
-    )
+def show_steadiness(server: Server, slug: str, source: str, repeats: int) -> None:
+    one_by_one = [server.grade(slug, source) for _ in range(repeats)]
+    sent = [server.submit(slug, source) for _ in range(repeats)]
+
+    for manner, submissions in (("one by one", one_by_one), ("queued at once", map(server.wait, sent))):
+        times = [submission["timing"]["median_us"] for submission in submissions]
+        print(
+            f"{repeats} of {slug}, {manner}: median {statistics.median(times):.2f} µs, from {min(times):.2f} "
+            f"to {max(times):.2f}, (max - min) / median = {spread(times):.1%}"
+        )
 
 
 def main() -> int:
     catalog = Catalog()
-    model = catalog.get(REPEATED_PROBLEM).folder / "solutions/accepted/model.py"
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("slugs", nargs="*", metavar="SLUG", help="by default, every problem")
-    parser.add_argument("--source", type=Path, default=model, help="the attention solution to repeat")
+    parser.add_argument("--source", type=Path, help="an attention solution to repeat in the model's place")
     parser.add_argument("--repeats", type=int, default=10)
     options = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
+    with tempfile.TemporaryDirectory() as folder, Server(folder, environment=NO_LIMITS) as server:
         if server.device["kind"] != "gpu":
             sys.exit("This check needs an NVIDIA GPU, and the worker found none.")
 
         print(server.device["name"])
-        problems = map(catalog.get, options.slugs) if options.slugs else catalog.problems()
+        problems = list(map(catalog.get, options.slugs)) if options.slugs else catalog.problems()
         faults = sum(check_samples(server, problem) for problem in problems)
-        show_steadiness(server, options.source.read_text(), options.repeats)
+
+        for problem in (problem for problem in problems if problem.slug in CORE):
+            chosen = options.source if problem.slug == ATTENTION else None
+            source = (chosen or problem.model_path(Language.TRITON)).read_text()
+            show_steadiness(server, problem.slug, source, options.repeats)
 
     print(f"{faults} faults")
     return 1 if faults else 0

@@ -82,13 +82,13 @@ def report(title: str, ours: list[list[float]], theirs: list[float | None]) -> N
     print(f"  {title:24}", *figures, flush=True)
 
 
-def measure(server: Server, slug: str, repeats: int) -> None:
+def measure(server: Server, slug: str, repeats: int, baselines: int) -> None:
     on_gpu = server.device["kind"] == "gpu"
     unseen = new_sources(slug)
     for mode in ("run", "submit"):
         sources = list(itertools.islice(unseen, repeats))
         ours = [through_the_server(server, slug, source, mode) for source in sources]
-        theirs = [in_a_fresh_process(slug, source, mode, on_gpu=on_gpu) for source in sources]
+        theirs = [in_a_fresh_process(slug, source, mode, on_gpu=on_gpu) for source in sources[:baselines]]
         report(f"{mode}, new source", ours, theirs)
 
     ours = [through_the_server(server, slug, edited(source), "submit") for source in sources]
@@ -99,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("slugs", nargs="*", metavar="SLUG", default=CORE)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--baselines", type=int, default=5, help="how many of the repeats the baseline does")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder, Server(folder, environment=NO_LIMITS) as server:
@@ -106,7 +107,7 @@ def main() -> None:
         print(f"  {'':24}", *(f"{name:>11}" for name in ("total", *STAGES, "baseline")))
         for slug in options.slugs:
             print(slug)
-            measure(server, slug, options.repeats)
+            measure(server, slug, options.repeats, options.baselines)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from celery import Celery, bootsteps
 FOLDER_URL = "filesystem://"
 
 _TASK = "kernelgrade.grade_waiting"
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.02
 _QUIET_SECONDS = 1
 """After a failure, messages are dropped for this long, so that they do not pile up."""
 

@@ -2,6 +2,8 @@
 
 import time
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 
 import structlog
 from sqlalchemy.exc import OperationalError, SQLAlchemyError
@@ -9,6 +11,7 @@ from structlog.contextvars import bound_contextvars
 
 from grader.errors import GraderError
 from grader.judge import Grader
+from grader.judge.background import Background
 from grader.problems import Catalog, Problem, UnknownProblemError
 from grader.results import CaseResult, Result, Verdict
 from grader.source import SourceError, clean_source, decode_text
@@ -60,16 +63,22 @@ def _result_of(job: Job, grader: Grader, catalog: Catalog, database: Database) -
         summary = f"{error} This does not count against you."
         return Result(verdict=Verdict.INTERNAL_ERROR, summary=summary, device=grader.device)
 
-    return grader.grade(
-        problem,
-        job.source,
-        mode=job.mode,
-        seed=job.seed,
-        on_case=record_case,
-        inputs=job.inputs,
-        language=job.language,
-        author=None if job.user_id is None else f"user {job.user_id}",
-    )
+    # The grading does not wait for its progress to be stored. The result replaces what is left unwritten.
+    with Background[None](threads=1) as progress:
+
+        def report(case: CaseResult) -> None:
+            progress.submit(partial(copy_context().run, record_case, case))
+
+        return grader.grade(
+            problem,
+            job.source,
+            mode=job.mode,
+            seed=job.seed,
+            on_case=report,
+            inputs=job.inputs,
+            language=job.language,
+            author=None if job.user_id is None else f"user {job.user_id}",
+        )
 
 
 def _may_be_the_devices_fault(result: Result) -> bool:
