@@ -17,12 +17,15 @@ from triton.testing import do_bench
 
 from benchmarks.latency import CORE
 from benchmarks.plain_grader import arguments_of
+from grader.devices.gpu import Gpu
 from grader.devices.stopwatch import Stopwatch
+from grader.devices.turn import GpuTurn
 from grader.judge import Grader
 from grader.judge.reference import load_reference
 from grader.judge.trials import hidden_trials
-from grader.problems import Catalog
-from grader.results import Verdict
+from grader.problems import Catalog, Problem
+from grader.problems.folder import Sample
+from grader.results import Timing, Verdict
 
 REPLAYS = 51
 
@@ -53,6 +56,17 @@ def cupti_microseconds(solve: Callable[[], object]) -> float:
     return statistics.median(spans)
 
 
+def report(problem: Problem, sample: Sample, timing: Timing, bandwidth: float) -> None:
+    benchmark = hidden_trials(problem.spec, load_reference(problem), "clock", torch.device("cuda"))[-1]
+    solve = partial(runpy.run_path(str(sample.path))["solve"], *arguments_of(benchmark).values())
+    print(
+        f"{problem.slug + '/' + sample.path.name:32} {timing.median_us:9.2f}",
+        f"{cupti_microseconds(solve):9.2f} {timing.baseline_us or 0:9.1f}",
+        f"{timing.gigabytes_per_second:9.0f} {timing.gigabytes_per_second / bandwidth:9.0%}",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("slugs", nargs="*", metavar="SLUG", default=CORE)
@@ -65,25 +79,21 @@ def main() -> None:
     ]
 
     # CUPTI slows the process that has loaded it, so all the grading comes first.
+    timed = []
     with Grader("gpu") as grader:
-        results = [grader.grade(problem, sample.source) for problem, sample in samples]
+        for problem, sample in samples:
+            result = grader.grade(problem, sample.source)
+            if result.timing is None:
+                sys.exit(f"{sample.path} got {result.verdict}: {result.summary}")
+            timed.append((problem, sample, result.timing))
 
-    bandwidth = copy_gigabytes_per_second()
-    print(f"{grader.device.name} copies {bandwidth:.0f} GB/s. Times are in µs.")
-    print(f"{'':32}", *(f"{title:>9}" for title in ("reported", "CUPTI", "PyTorch", "GB/s", "of copy")))
-
-    for (problem, sample), result in zip(samples, results, strict=True):
-        if (timing := result.timing) is None:
-            sys.exit(f"{sample.path} got {result.verdict}: {result.summary}")
-
-        benchmark = hidden_trials(problem.spec, load_reference(problem), "clock", torch.device("cuda"))[-1]
-        solve = partial(runpy.run_path(str(sample.path))["solve"], *arguments_of(benchmark).values())
-        print(
-            f"{problem.slug + '/' + sample.path.name:32} {timing.median_us:9.2f}",
-            f"{cupti_microseconds(solve):9.2f} {timing.baseline_us or 0:9.1f}",
-            f"{timing.gigabytes_per_second:9.0f} {timing.gigabytes_per_second / bandwidth:9.0%}",
-            flush=True,
-        )
+    with GpuTurn(Gpu().uuid) as turn:
+        turn.be_alone()
+        bandwidth = copy_gigabytes_per_second()
+        print(f"{grader.device.name} copies {bandwidth:.0f} GB/s. Times are in µs.")
+        print(f"{'':32}", *(f"{title:>9}" for title in ("reported", "CUPTI", "PyTorch", "GB/s", "of copy")))
+        for problem, sample, timing in timed:
+            report(problem, sample, timing, bandwidth)
 
 
 if __name__ == "__main__":

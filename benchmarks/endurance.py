@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -48,10 +48,11 @@ def grade_batch(server: Server, slug: str, sources: Iterable[str], tokens: list[
     return finished
 
 
-def report_times(times: list[float]) -> None:
-    tens = [spread(times[start : start + 10]) for start in range(0, len(times), 10)]
-    print(f"Reported times: median {statistics.median(times):.2f} µs, spread {spread(times):.1%} in all.")
-    print("(max - min) / median of each ten:", *(f"{share:.1%}" for share in tens))
+def steadiness(submissions: list[dict[str, Any]]) -> Iterator[str]:
+    """The median reported time and (max - min) / median, of each ten."""
+    times = [submission["timing"]["median_us"] for submission in submissions if submission["timing"]]
+    for ten in (times[start : start + 10] for start in range(0, len(times), 10)):
+        yield f"  {statistics.median(ten):.2f} µs, {spread(ten):.1%}"
 
 
 def main() -> int:
@@ -65,21 +66,22 @@ def main() -> int:
             tokens = list(pool.map(server.new_token, (f"learner-{number}" for number in range(USERS))))
         sources = itertools.islice(new_sources(options.slug), options.submissions)
 
-        print(f"{server.device['name']}: MB after each batch")
-        print(*(f"{title:>12}" for title in ("verdicts", "worker", "fork server", "GPU")))
-        finished, minutes = [], 0.0
+        print(f"{server.device['name']}: the pace of each batch, and MB after it")
+        print(*(f"{title:>12}" for title in ("verdicts", "a minute", "worker", "fork server", "GPU")))
+        finished: list[dict[str, Any]] = []
+        minutes = 0.0
         while batch := list(itertools.islice(sources, BATCH)):
             started = time.monotonic()
-            finished += grade_batch(server, options.slug, batch, tokens)
-            minutes += (time.monotonic() - started) / 60
+            graded = grade_batch(server, options.slug, batch, tokens)
+            taken = (time.monotonic() - started) / 60
+            finished, minutes = finished + graded, minutes + taken
 
             time.sleep(2 * PAUSE_SECONDS)
-            print(*(f"{figure:12.0f}" for figure in (len(finished), *megabytes(server))), flush=True)
+            figures = (len(finished), len(batch) / taken, *megabytes(server))
+            print(*(f"{figure:12.0f}" for figure in figures), *steadiness(graded), flush=True)
 
     accepted = sum(submission["verdict"] == "accepted" for submission in finished)
     print(f"{accepted} of {len(finished)} were accepted, at {len(finished) / minutes:.1f} a minute.")
-    if times := [submission["timing"]["median_us"] for submission in finished if submission["timing"]]:
-        report_times(times)
     return 0 if accepted == len(finished) else 1
 
 
