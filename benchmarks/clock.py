@@ -1,14 +1,17 @@
 """Set each accepted sample's reported time beside CUPTI's, PyTorch's and the GPU's copy bandwidth.
 
 CUPTI's figure is the span from the first kernel's start to the last one's end, with a cold cache. It is taken
-in this process, straight from `solve`. Run this as `python -m benchmarks.clock`.
+in this process, straight from `solve`, twice: with another process on the GPU before each replay, as the
+judge is, and back to back. Run this as `python -m benchmarks.clock`.
 """
 
 import argparse
+import multiprocessing
 import runpy
 import statistics
 import sys
 from collections.abc import Callable
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 
 import torch
@@ -28,6 +31,7 @@ from grader.problems.folder import Sample
 from grader.results import Timing, Verdict
 
 REPLAYS = 51
+TITLES = ("reported", "CUPTI", "back to back", "PyTorch", "GB/s", "of copy")
 
 
 def copy_gigabytes_per_second() -> float:
@@ -39,11 +43,23 @@ def copy_gigabytes_per_second() -> float:
     return 2 * source.nbytes / milliseconds / 1e6
 
 
-def cupti_microseconds(solve: Callable[[], object]) -> float:
+def use_the_gpu() -> None:
+    torch.randn(1024, device="cuda")
+    torch.cuda.synchronize()
+
+
+def empty_microseconds() -> float:
+    stopwatch = Stopwatch([lambda: None])
+    return statistics.median(stopwatch.measure()[0] for _ in range(REPLAYS))
+
+
+def cupti_microseconds(solve: Callable[[], object], other_process: Executor | None) -> float:
     solve()
     stopwatch = Stopwatch([solve])
     with profile(activities=[ProfilerActivity.CUDA]) as profiler:
         for _ in range(REPLAYS):
+            if other_process:
+                other_process.submit(use_the_gpu).result()
             stopwatch.measure()
 
     on_gpu = [event for event in profiler.events() if event.device_type == torch.autograd.DeviceType.CUDA]
@@ -56,12 +72,13 @@ def cupti_microseconds(solve: Callable[[], object]) -> float:
     return statistics.median(spans)
 
 
-def report(problem: Problem, sample: Sample, timing: Timing, bandwidth: float) -> None:
+def report(problem: Problem, sample: Sample, timing: Timing, bandwidth: float, other: Executor) -> None:
     benchmark = hidden_trials(problem.spec, load_reference(problem), "clock", torch.device("cuda"))[-1]
     solve = partial(runpy.run_path(str(sample.path))["solve"], *arguments_of(benchmark).values())
     print(
         f"{problem.slug + '/' + sample.path.name:32} {timing.median_us:9.2f}",
-        f"{cupti_microseconds(solve):9.2f} {timing.baseline_us or 0:9.1f}",
+        f"{cupti_microseconds(solve, other):9.2f} {cupti_microseconds(solve, None):12.2f}",
+        f"{timing.baseline_us or 0:9.1f}",
         f"{timing.gigabytes_per_second:9.0f} {timing.gigabytes_per_second / bandwidth:9.0%}",
         flush=True,
     )
@@ -87,13 +104,16 @@ def main() -> None:
                 sys.exit(f"{sample.path} got {result.verdict}: {result.summary}")
             timed.append((problem, sample, result.timing))
 
-    with GpuTurn(Gpu().uuid) as turn:
-        turn.be_alone()
-        bandwidth = copy_gigabytes_per_second()
-        print(f"{grader.device.name} copies {bandwidth:.0f} GB/s. Times are in µs.")
-        print(f"{'':32}", *(f"{title:>9}" for title in ("reported", "CUPTI", "PyTorch", "GB/s", "of copy")))
-        for problem, sample, timing in timed:
-            report(problem, sample, timing, bandwidth)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as other:
+        other.submit(use_the_gpu).result()
+        with GpuTurn(Gpu().uuid) as turn:
+            turn.be_alone()
+            bandwidth = copy_gigabytes_per_second()
+            print(f"{grader.device.name} copies {bandwidth:.0f} GB/s.")
+            print(f"Times are in µs. With nothing to time, the clock reads {empty_microseconds():.2f}.")
+            print(f"{'':32}", *(f"{title:>9}" for title in TITLES))
+            for problem, sample, timing in timed:
+                report(problem, sample, timing, bandwidth, other)
 
 
 if __name__ == "__main__":

@@ -59,12 +59,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("slug", nargs="?", default="sdpa-three-stage")
     parser.add_argument("--submissions", type=int, default=200)
+    parser.add_argument("--new", type=int, help="how many sources are new; after that they are sent again")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder, Server(folder, environment=NO_LIMITS) as server:
         with ThreadPoolExecutor(USERS) as pool:
             tokens = list(pool.map(server.new_token, (f"learner-{number}" for number in range(USERS))))
-        sources = itertools.islice(new_sources(options.slug), options.submissions)
+        distinct = itertools.islice(new_sources(options.slug), options.new)
+        sources = itertools.islice(itertools.cycle(distinct), options.submissions)
 
         print(f"{server.device['name']}: the pace of each batch, and MB after it")
         print(*(f"{title:>12}" for title in ("verdicts", "a minute", "worker", "fork server", "GPU")))

@@ -43,12 +43,12 @@ settings.FACTOR = 3.0
 @triton.jit
 def scale(x_ptr, out_ptr, n, BLOCK: tl.constexpr):
     tl.static_print("compiling", BLOCK)
-    offsets = tl.arange(0, BLOCK)
+    offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     values = tl.load(x_ptr + offsets, mask=offsets < n)
     tl.store(out_ptr + offsets, settings.FACTOR * values, mask=offsets < n)
 
 def solve(x, out):
-    kernel = scale[(1,)](x, out, len(x), BLOCK=2048)
+    kernel = scale[(triton.cdiv(len(x), 2048),)](x, out, len(x), BLOCK=2048)
     is_scout = not hasattr(kernel, "asm")
 """
 
