@@ -23,7 +23,7 @@ from grader.results import Mode, Verdict
 
 STAGES = {
     "making the cases": (Grading, "_trials"),
-    "starting and ending helpers": (Grading, "_call_solve"),
+    "starting and ending helpers": (Grading, "_call_solve_and_weigh"),
     "importing the source": (RunnerSession, "load"),
     "solve, with Python to IR": (RunnerSession, "_call"),
     "waiting for compilers": (Compilers, "deliver"),

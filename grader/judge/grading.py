@@ -93,24 +93,23 @@ class Grading:
         return [*example_trials(self._spec, device), *hidden]
 
     def _call_solve_and_weigh(self, arena: Arena, trials: Sequence[Trial], turn: GpuTurn | None) -> None:
-        try:
-            self._call_solve(arena, trials)
-        except OverweightError:
-            # Again, now that no other grading is freeing GPU memory.
-            assert turn is not None
-            turn.be_alone()
-            with runner_session(self._host, self._problem, arena) as runner:
-                runner.load(self._source, self._language)
-                for trial in trials:
-                    runner.call(trial.first, benchmark=trial.kind == "benchmark")
+        host, problem = self._host, self._problem
+        with Compilers(host, problem, self._author) as compilers:
+            try:
+                self._call_solve(arena, trials, compilers)
+            except OverweightError:
+                # Again, now that no other grading is freeing GPU memory.
+                assert turn is not None
+                turn.be_alone()
+                with runner_session(host, problem, arena, on_compile=compilers.deliver) as runner:
+                    runner.load(self._source, self._language, kernels="fetch")
+                    for trial in trials:
+                        runner.call(trial.first, benchmark=trial.kind == "benchmark")
 
-    def _call_solve(self, arena: Arena, trials: Sequence[Trial]) -> None:
+    def _call_solve(self, arena: Arena, trials: Sequence[Trial], compilers: Compilers) -> None:
         host, problem = self._host, self._problem
         scouts = scouts_for(trials, self._language)
-        with (
-            Compilers(host, problem, self._author) as compilers,
-            scouting(host, problem, self._source, scouts, arena.size, compilers) as send_ahead,
-        ):
+        with scouting(host, problem, self._source, scouts, arena.size, compilers) as send_ahead:
             # With few cores, nothing more is compiled for a submission that fails an example.
             early = trials if scouts > 1 else [trial for trial in trials if trial.is_visible]
             send_ahead(early)

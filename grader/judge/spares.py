@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from grader.errors import GraderError
 from grader.protocol import REPLIES, Open
+from grader.sandbox.channel import ProtocolError
 from grader.sandbox.client import ForkServer, Sandbox, SandboxEndedError
 from grader.sandbox.policy import Policy, Role
 
@@ -80,7 +81,7 @@ class _Spare:
                     self._is_open = True
                 except (SandboxEndedError, TimeoutError):
                     self.fault = f"The sandbox could not use the device. {self._sandbox.take_printed()}"
-                except (GraderError, ValueError) as error:
+                except (GraderError, ProtocolError, ValueError) as error:
                     self.fault = str(error)
 
     def hand_over(self) -> Sandbox | None:

@@ -11,12 +11,9 @@ import psutil
 from grader.sandbox import landlock, libc, namespaces, paths, seccomp
 from grader.sandbox.policy import MAX_FILE_BYTES, MAX_OPEN_FILES, MAX_TASKS, Isolation, Policy
 
-# Root gives each job a user of its own, from a range that distributions leave unassigned.
-_FIRST_USER, _USERS = 60_600, 500
 
-
-def confine(policy: Policy, folder: Path, job_number: int) -> None:
-    """`folder` is empty and belongs to this job."""
+def confine(policy: Policy, folder: Path, user: int) -> None:
+    """`folder` is empty and belongs to this job. Only root can become `user`."""
     os.umask(0o022)
     _limit_resources(policy)
     if policy.isolation is Isolation.NONE:
@@ -35,7 +32,7 @@ def confine(policy: Policy, folder: Path, job_number: int) -> None:
     _allow_own_files(files, scratch)
 
     if os.geteuid() == 0 and policy.isolation is not Isolation.SAME_USER:
-        _become(_FIRST_USER + job_number % _USERS, scratch)
+        _become(user, scratch)
     libc.drop_privileges()
     libc.die_with_parent(signal.SIGKILL)
 

@@ -33,6 +33,7 @@ from grader.sandbox.policy import (
     Isolation,
     Policy,
 )
+from grader.sandbox.users import JobUser
 
 Job = Callable[[Channel], None]
 
@@ -44,15 +45,16 @@ def keep(policy: Policy, job: Job, channel: Channel, output: int, control: socke
     libc.adopt_orphans()
     folder = Path(tempfile.mkdtemp(prefix="kernelgrade-job-"))
     cgroup = Cgroup(policy.cgroups, folder.name)
-    number = os.getpid()
-    inherited_bytes = _private_bytes(number)
+    user = JobUser()
+    inherited_bytes = _private_bytes(os.getpid())
 
     try:
         if policy.isolation is Isolation.NAMESPACES:
             namespaces.prepare()
         if (pid := os.fork()) == 0:
             control.close()
-            _run(job, channel, output, lambda: _lock_in(policy, cgroup, folder, number))
+            user.close()
+            _run(job, channel, output, lambda: _lock_in(policy, cgroup, folder, user.id))
     except OSError as error:
         channel.send(Confined(error=str(error)))
         folder.rmdir()
@@ -74,10 +76,10 @@ def keep(policy: Policy, job: Job, channel: Channel, output: int, control: socke
         Channel(control).send(Exit(code=code, breach=Breach.MEMORY if out_of_memory else breach))
 
 
-def _lock_in(policy: Policy, cgroup: Cgroup, folder: Path, number: int) -> None:
+def _lock_in(policy: Policy, cgroup: Cgroup, folder: Path, user: int) -> None:
     os.setsid()
     cgroup.create_and_join(policy.memory_bytes)
-    confine(policy, folder, number)
+    confine(policy, folder, user)
 
 
 def _run(job: Job, channel: Channel, output: int, lock_in: Callable[[], None]) -> NoReturn:

@@ -75,7 +75,11 @@ def _key(source: Any, target: Any, options: Any) -> str | None:
     """None for what a request cannot express: Gluon, and the compiler's debugging variables."""
     if type(source) is not ASTSource or target is None or get_cache_invalidating_env_vars():
         return None
-    return hashlib.sha256(f"{source.hash()} {target} {options}".encode()).hexdigest()
+
+    # Hashing finds the globals and closures, but leaves out those that are not constexpr, such as a dtype.
+    text = f"{source.hash()} {target} {options}"
+    outer = sorted(f"{name}={value!r}" for (name, _), (value, _) in source.fn.used_global_vals.items())
+    return hashlib.sha256(f"{text} {outer}".encode()).hexdigest()
 
 
 def _first_half(source: Any, target: Any, options: Any) -> Compile | None:

@@ -14,11 +14,14 @@ import psutil
 import pytest
 import torch
 import triton
+import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
-from grader.judge import compilers, scout
+from grader.devices.turn import GpuTurn
+from grader.judge import compilers, runner_session, scout
 from grader.judge.compile_cache import CompileCache
+from grader.judge.grading import Grading
 from grader.judge.reference import load_reference
 from grader.judge.scout import scouting
 from grader.judge.trials import hidden_trials
@@ -245,6 +248,40 @@ def test_the_runner_launches_what_a_scout_compiled_under_the_same_key(grader, mo
 
     assert grader.grade(ATTENTION, MODEL.read_text()).verdict is Verdict.ACCEPTED
     assert set(by_key_alone) == {True}
+
+
+def test_kernels_that_differ_only_in_a_closure_have_different_keys():
+    def key_with(dtype):
+        @triton.jit
+        def narrow(x_ptr):
+            tl.store(x_ptr, tl.load(x_ptr).to(dtype))
+
+        return halves._key(ASTSource(narrow, {"x_ptr": "*fp32"}), GPUTarget("cuda", 90, 32), {})
+
+    assert key_with(tl.float16) == key_with(tl.float16) != key_with(tl.float32)
+
+
+def test_a_runner_that_is_weighed_again_has_the_first_ones_kernels(grader, monkeypatch, tmp_path):
+    weighings, weigh, compiled = iter([True, False]), Grading._call_solve_and_weigh, []
+    deliver = compilers.Compilers.deliver
+
+    def overweight_at_first(host, guest, limit_mb):
+        guest.sandbox.stop()
+        compiled.append("weighed")
+        return next(weighings)
+
+    def noted(pool, needed, deadline):
+        answer = deliver(pool, needed, deadline)
+        compiled.extend([answer.archive] if answer.archive else [])
+        return answer
+
+    with GpuTurn("test", tmp_path) as turn:
+        monkeypatch.setattr(Grading, "_call_solve_and_weigh", lambda *given: weigh(*given[:-1], turn))
+        monkeypatch.setattr(runner_session, "_dies_overweight", overweight_at_first)
+        monkeypatch.setattr(compilers.Compilers, "deliver", noted)
+
+        assert grader.grade(TRIPLE, SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
+    assert compiled == [compiled[0], "weighed"] * 2
 
 
 def test_the_halves_make_the_cubin_that_the_whole_compiler_does(tmp_path, monkeypatch):
