@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from grader.languages import Language
 from grader.problems import Catalog
 from tests.e2e.server import CHECKOUT, Server, events
 
@@ -28,7 +29,7 @@ PAUSE_SECONDS = 1
 
 def new_sources(slug: str) -> Iterator[str]:
     """A kernel's lines are compiled into it, so after a move no cache has any of them."""
-    model = (Catalog().get(slug).folder / "solutions/accepted/model.py").read_text()
+    model = Catalog().get(slug).model_path(Language.TRITON).read_text()
     return ("\n" * lines + model for lines in itertools.count())
 
 

@@ -24,9 +24,9 @@ MAX_SHIFT_BYTES = 64 << 20
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS, pattern=r"^[^\x00]*$")]
 
 Clock = Literal["off", "whole", "steps"]
-Kernels = Literal["compile", "fetch", "announce", "skip"]
-"""What a runner does about Triton's kernels: compile them itself, fetch them from the judge's compilers, only
-announce them as a scout does, or interpret them without compiling."""
+Kernels = Literal["fetch", "announce", "skip"]
+"""What a runner does about Triton's kernels: fetch them from the judge's compilers, only announce them as a
+scout does, or interpret them without compiling."""
 
 
 class Slot(Frozen):
@@ -77,7 +77,7 @@ class Load(Frozen):
     parameters: tuple[str, ...]
     cuda_parameters: tuple[CudaParameter, ...] = ()
     torch_uses: tuple[TorchUse, ...]
-    kernels: Kernels = "compile"
+    kernels: Kernels = "fetch"
     pretended_gpu: PretendedGpu = PretendedGpu()
 
 

@@ -47,7 +47,7 @@ class RunnerSession:
         self._guest = guest
         self._case_seconds = case_seconds
 
-    def load(self, source: str, language: Language, *, kernels: Kernels = "compile") -> None:
+    def load(self, source: str, language: Language, *, kernels: Kernels) -> None:
         request = Load(
             source=source,
             language=language,
