@@ -13,10 +13,12 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+import psutil
 import structlog
 
 from grader.errors import GraderError
 from grader.results import Device
+from grader.sandbox.libc import adopt_orphans
 
 _STOP_SECONDS = 15
 
@@ -68,6 +70,8 @@ class Supervisor:
                 return
             process, link = self._child
 
+        # A sandbox's keeper ends its job only once the worker is gone, so it must be waited for here.
+        adopt_orphans()
         with suppress(OSError):
             link.shutdown(socket.SHUT_RDWR)
         try:
@@ -75,6 +79,7 @@ class Supervisor:
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+        psutil.wait_procs(psutil.Process().children(), _STOP_SECONDS)
 
     def _restart_forever(self, on_failure: Callable[[], None]) -> None:
         while self._child:

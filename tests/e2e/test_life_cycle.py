@@ -10,7 +10,7 @@ import pytest
 
 from grader.problems import BUILT_IN_PROBLEMS
 from tests.e2e import add_one, isolation
-from tests.e2e.server import Installation, Server, wait_until
+from tests.e2e.server import PATIENCE_SECONDS, Installation, Server, wait_until
 
 pytestmark = pytest.mark.sweep
 
@@ -55,6 +55,26 @@ def test_stopping_leaves_no_process_and_hands_the_submission_back(tmp_path, stop
         assert list(filter(is_alive, processes)) == []
         assert stored_states(tmp_path) == [("queued", 0)]
         assert "Traceback" not in server.output
+
+
+def test_serve_outlasts_a_keeper_that_is_slow_to_end(tmp_path):
+    with new_server(tmp_path) as server:
+        processes = start_endless_submission(server)
+        serve = psutil.Process(server.process.pid)
+        (worker,) = serve.children()
+        (fork_server,) = worker.children()
+        keeper, *_ = fork_server.children()
+
+        keeper.suspend()
+        try:
+            serve.terminate()
+            wait_until(lambda: not is_alive(worker), "the worker had ended")
+            assert keeper.parent() == serve
+        finally:
+            keeper.resume()
+
+        assert server.process.wait(PATIENCE_SECONDS) == 0
+        assert list(filter(is_alive, processes)) == []
 
 
 def test_a_killed_worker_is_replaced(tmp_path):
