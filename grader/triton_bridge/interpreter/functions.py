@@ -12,10 +12,13 @@ from types import SimpleNamespace
 from typing import Any
 
 import triton.language as tl
+from triton.language.extra import cuda
 from triton.language.extra import libdevice as libdevice_stubs
-from triton.language.extra.cuda import libdevice
+from triton.language.extra.cuda import gdc, libdevice
 from triton.runtime import interpreter
 from triton.runtime.jit import JITFunction, get_jit_fn_file_line
+
+from grader.triton_bridge.interpreter.mapping import map_elementwise
 
 _semantic = interpreter.interpreter_semantic
 _rewritten: dict[Callable[..., Any], Callable[..., Any]] = {}
@@ -32,6 +35,7 @@ def interpreting() -> Iterator[None]:
             scope.set_attr(module, "range", _loop)
             scope.set_attr(module, "static_print", lambda *args, **kwargs: None)
             scope.set_attr(module, "condition", lambda condition, **hints: condition)
+            scope.set_attr(module, "map_elementwise", map_elementwise)
             scope.set_attr(module, "dot_scaled", _with_constexpr_text(module.dot_scaled))
 
         for name, member in list(vars(tl.tensor).items()):
@@ -41,6 +45,10 @@ def interpreting() -> Iterator[None]:
         for name, function in _LIBDEVICE.items():
             scope.set_attr(libdevice, name, function)
             scope.set_attr(libdevice_stubs, name, function)
+
+        for module in (cuda, gdc):
+            scope.set_attr(module, "gdc_wait", _kernels_never_overlap)
+            scope.set_attr(module, "gdc_launch_dependents", _kernels_never_overlap)
         yield
     finally:
         scope.restore()
@@ -65,6 +73,10 @@ def runnable(function: Any) -> Callable[..., Any]:
 
 def _run(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return runnable(function)(*args, **kwargs)
+
+
+def _kernels_never_overlap() -> None:
+    """So a dependent launch has nothing to wait for."""
 
 
 def _as_method(function: Any) -> Callable[..., Any]:
@@ -99,6 +111,8 @@ def _bound(value: Any) -> Any:
     module, name = getattr(value, "__module__", None), getattr(value, "__name__", "")
     if module in (libdevice.__name__, libdevice_stubs.__name__):
         return _LIBDEVICE.get(name, value)
+    if module == gdc.__name__:
+        return _kernels_never_overlap
     if module in (tl.core.__name__, tl.math.__name__):
         return getattr(tl, name, None) or getattr(tl.math, name, None) or getattr(tl.core, name, value)
     return value

@@ -6,11 +6,15 @@ is also hundreds of times slower.
 
 import ast
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from triton.runtime import interpreter
+from triton.runtime.interpreter import ReduceOps, ScanOps
+from triton.runtime.jit import JITFunction
 
+from grader.triton_bridge.interpreter.functions import runnable
 from grader.triton_bridge.interpreter.numerics import Array
 
 
@@ -20,8 +24,28 @@ def install() -> None:
 
 
 def _branches(function: Any) -> bool:
-    """A combiner is written for scalars. It works on blocks too, unless it branches on its values."""
-    return any(isinstance(node, ast.If | ast.IfExp | ast.While) for node in ast.walk(function.parse()))
+    """A combiner is written for scalars. It works on blocks too, unless it or a helper branches."""
+    reached = [function]
+    for each in reached:
+        scope = each.get_capture_scope()
+        for node in ast.walk(each.parse()):
+            if isinstance(node, ast.If | ast.IfExp | ast.While):
+                return True
+
+            helper = scope.get(node.id) if isinstance(node, ast.Name) else None
+            if isinstance(helper, JITFunction) and helper not in reached:
+                reached.append(helper)
+    return False
+
+
+def _one_by_one(function: Any) -> Any:
+    """Triton's own loops call `fn`, which would be the combiner with plain Python's meaning."""
+    return SimpleNamespace(fn=runnable(function))
+
+
+def _from_the_front(axis: int | None, blocks: Sequence[Any]) -> int | None:
+    """Triton's own loops go wrong on a negative axis."""
+    return None if axis is None else axis % len(blocks[0].shape)
 
 
 def _combine(
@@ -35,10 +59,15 @@ def _combine(
     return [tensor.handle.data for tensor in (combined if isinstance(combined, tuple) else (combined,))]
 
 
-class _Reduce(interpreter.ReduceOps):
+class _Reduce(ReduceOps):
     def sum(self, block: Any) -> Any:
         is_narrow = block.dtype.is_floating() and block.dtype.primitive_bitwidth < 32
-        return self.generic_reduce((block,))[0] if is_narrow else super().sum(block)
+        if is_narrow:
+            return self.generic_reduce((block,))[0]
+
+        # numpy would widen integers, which wrap around on a GPU.
+        data = block.handle.data
+        return self.to_tensor(data.sum(self.axis, data.dtype, keepdims=self.keep_dims), block.dtype)
 
     def min_max(self, block: Any, val_reduce_op: Any, idx_reduce_op: Any = None) -> Any:
         # These ignore NaN as a GPU does, and unlike nanmax they print no warning about a masked row.
@@ -47,7 +76,8 @@ class _Reduce(interpreter.ReduceOps):
 
     def generic_reduce(self, blocks: Sequence[Any]) -> Any:
         if _branches(self.combine_fn):
-            return super().generic_reduce(blocks)
+            axis = _from_the_front(self.axis, blocks)
+            return ReduceOps(axis, _one_by_one(self.combine_fn), self.keep_dims).generic_reduce(blocks)
 
         shape = blocks[0].handle.data.shape
         values = [
@@ -68,10 +98,11 @@ class _Reduce(interpreter.ReduceOps):
         ]
 
 
-class _Scan(interpreter.ScanOps):
+class _Scan(ScanOps):
     def generic_scan(self, blocks: Sequence[Any]) -> Any:
         if _branches(self.combine_fn):
-            return super().generic_scan(blocks)
+            axis = _from_the_front(self.axis, blocks)
+            return ScanOps(axis, _one_by_one(self.combine_fn), self.reverse).generic_scan(blocks)
 
         values = [np.moveaxis(block.handle.data, self.axis, 0) for block in blocks]
         distance = 1

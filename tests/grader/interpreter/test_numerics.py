@@ -9,6 +9,7 @@ import triton.language as tl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from triton.language.extra import libdevice
+from triton.language.extra.cuda import gdc_wait
 
 quick = settings(max_examples=15, derandomize=True, deadline=None, database=None)
 seeds = st.integers(0, 2**32)
@@ -177,6 +178,20 @@ def test_reductions_and_scans(dtype, seed):
 
 
 @triton.jit
+def checksum(x_ptr, out_ptr):
+    tl.store(out_ptr, tl.load(x_ptr + tl.arange(0, SIZE)).sum())
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.int64])
+def test_a_sum_of_integers_wraps_around(dtype):
+    x = torch.from_numpy(np.full(32, np.iinfo(dtype).max, dtype))
+    out = torch.zeros(1, dtype=x.dtype)
+    checksum[(1,)](x, out)
+
+    assert out.item() == np.array(-32).astype(dtype)
+
+
+@triton.jit
 def scatter_add(x_ptr, bins_ptr, out_ptr):
     i = tl.arange(0, SIZE)
     # A split gives a strided block, and the mask is a broadcast one.
@@ -232,3 +247,18 @@ def test_a_loop_with_a_hinted_condition_ends():
     count_up[(1,)](out, 10, 4)
 
     assert out.item() == 12
+
+
+@triton.jit
+def dependent(out_ptr):
+    gdc_wait()
+    tl.store(out_ptr, tl.load(out_ptr) + 1)
+    tl.extra.cuda.gdc_launch_dependents()
+
+
+def test_a_dependent_launch_sees_the_one_before():
+    out = torch.zeros(1)
+    for _ in range(2):
+        dependent[(1,)](out, launch_pdl=True)
+
+    assert out.item() == 2
