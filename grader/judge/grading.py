@@ -184,7 +184,7 @@ class Grading:
             ) from None
 
         if self._spec.rules.deterministic:
-            check_determinism(attempt.outcome, runner.call(arguments).outcome)
+            check_determinism(attempt.outcome, runner.call(arguments).outcome, attempt.recording)
 
         if self._host.gpu is None:
             arguments = trial.redraw(_REPLAY_DRAW)
@@ -199,7 +199,7 @@ class Grading:
             Answer(self._spec, self._reference, arguments).check(outcome)
 
         if self._spec.rules.deterministic:
-            check_determinism(outcome, replayer.replay(arguments)[0])
+            check_determinism(outcome, replayer.replay(arguments)[0], self._recordings[trial])
 
     def _time(self, replayer: ReplayerSession, benchmark: Trial, turn: GpuTurn) -> Timing:
         turn.be_alone()

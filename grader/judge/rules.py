@@ -22,7 +22,7 @@ def check_rules(rules: Rules, recording: Recording, sizes: Mapping[str, int]) ->
             )
 
     launches = recording.launches
-    last_line = launches[-1].line if launches else None
+    last_line = _last_line(recording)
     launched = f"solve launches {len(launches)} kernel{'s' * (len(launches) != 1)}"
     used = f"The kernels use {recording.scratch_bytes} bytes of scratch"
 
@@ -60,14 +60,19 @@ def check_rules(rules: Rules, recording: Recording, sizes: Mapping[str, int]) ->
         )
 
 
-def check_determinism(first: Outcome, second: Outcome) -> None:
+def check_determinism(first: Outcome, second: Outcome, recording: Recording) -> None:
+    """Which step varied is unknown, so the line is that of the last launch."""
     for name, output in first.outputs.items():
         if differing := int((~same_bits(output, second.outputs[name])).sum()):
             message = (
                 f"Two calls on the same input must agree bit for bit, and {differing} elements of {name} "
                 "differ. Atomics add in an order that varies."
             )
-            raise violation("deterministic", message)
+            raise violation("deterministic", message, _last_line(recording))
+
+
+def _last_line(recording: Recording) -> int | None:
+    return recording.launches[-1].line if recording.launches else None
 
 
 def _torch_use(step: Fill | Copy) -> TorchUse:

@@ -25,7 +25,7 @@ BROKEN = {
     "tolist": ({START: f"{START}; x.tolist()"}, {}, "host_read", 17),
     "no autotune": ({}, {"requires": ("autotune",)}, "requires", 18),
     "no block pointers": ({}, {"requires": ("block_pointers",)}, "requires", 18),
-    "drift": (DRIFTING, {"deterministic": True}, "deterministic", None),
+    "drift": (DRIFTING, {"deterministic": True}, "deterministic", 18),
 }
 
 
