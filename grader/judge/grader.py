@@ -15,6 +15,7 @@ from pydantic import JsonValue
 from grader.devices.gpu import Gpu
 from grader.errors import GraderError
 from grader.judge.background import Chores
+from grader.judge.compile_cache import CompileCache
 from grader.judge.grading import Grading
 from grader.judge.host import Host
 from grader.judge.rejection import Rejection
@@ -66,6 +67,7 @@ class Grader:
         self._server = ForkServer("grader.forkserver", "gpu" if use_gpu else "cpu")
         self._spares = Spares(self._server)
         self._chores = Chores()
+        self._kernels = CompileCache()
         try:
             gpu = Gpu() if use_gpu else None
             if not unsafe_no_sandbox:
@@ -78,7 +80,7 @@ class Grader:
                 sandboxed=not unsafe_no_sandbox,
             )
             pretended_gpu = gpu.pretended if gpu else PretendedGpu()
-            host = Host(self._server, self._spares, self._chores, policy, gpu, pretended_gpu)
+            host = Host(self._server, self._spares, self._chores, self._kernels, policy, gpu, pretended_gpu)
             triton_check = check_grading(host, self.device)
             self.checks = (*describe_sandbox(policy), triton_check)
             self._language_checks = {Language.TRITON: triton_check}
@@ -98,6 +100,7 @@ class Grader:
         self._chores.finish()
         self._server.close()
         self._spares.close()
+        self._kernels.clear()
 
     @property
     def languages(self) -> tuple[Language, ...]:

@@ -29,6 +29,7 @@ class Host:
     server: ForkServer
     spares: Spares
     chores: Chores
+    compile_cache: CompileCache
     policy: Policy
     gpu: Gpu | None
     pretended_gpu: PretendedGpu
@@ -37,8 +38,6 @@ class Host:
     time_scale: float = 1.0
     baselines: dict[tuple[str, str], float] = field(default_factory=dict)
     """PyTorch's time for each problem and version, measured once."""
-
-    compile_cache: CompileCache = field(default_factory=CompileCache)
 
     @property
     def torch_device(self) -> torch.device:

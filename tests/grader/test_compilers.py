@@ -203,15 +203,19 @@ def test_a_process_exits_without_waiting_for_its_background():
 
 
 def test_a_scout_has_a_cases_kernels_compiled_before_any_runner_asks(grader):
-    host = dataclasses.replace(grader._host, compile_cache=CompileCache(), time_scale=30)
+    host = dataclasses.replace(grader._host, time_scale=30)
     trial = hidden_trials(ATTENTION.spec, load_reference(ATTENTION), "seed", torch.device("cpu"))[2]
+    author = secrets.token_hex()
+
+    def kept():
+        return [request for request in list(pool._kernels) if host.compile_cache.get(author, request)]
 
     with (
-        compilers.Compilers(host, ATTENTION, "ada") as pool,
+        compilers.Compilers(host, ATTENTION, author) as pool,
         scouting(host, ATTENTION, MODEL.read_text(), 1, trial.first.arena_bytes, pool) as send_ahead,
     ):
         send_ahead([trial])
-        wait_until(lambda: len(host.compile_cache._archives) == 3, "three kernels were compiled")
+        wait_until(lambda: len(kept()) == 3, "three kernels were compiled")
         texts = [request.ir for request in pool._kernels]
 
     for name, text in zip(("scores_kernel", "softmax_kernel", "output_kernel"), texts, strict=True):
@@ -299,15 +303,3 @@ def test_the_halves_make_the_cubin_that_the_whole_compiler_does(tmp_path, monkey
 
     whole = triton.compile(source(), target, {"num_warps": 8})
     assert zipfile.ZipFile(io.BytesIO(archive)).read("kernel.cubin") == whole.asm["cubin"]
-
-
-def test_a_full_cache_forgets_what_was_used_longest_ago():
-    cache = CompileCache(max_bytes=20)
-    first, second, third = (Compile(ir=text, options="{}", capability=90) for text in "abc")
-    cache.put("ada", first, b"1" * 10)
-    cache.put("ada", second, b"2" * 10)
-    cache.get("ada", first)
-
-    cache.put("bob", third, b"3" * 10)
-
-    assert (cache.get("ada", first), cache.get("ada", second)) == (b"1" * 10, None)

@@ -16,6 +16,7 @@ import psutil
 import pytest
 
 from grader.errors import GraderError
+from grader.protocol import MAX_ARCHIVE_BYTES, Compile
 from grader.results import Mode, Verdict
 from grader.sandbox.policy import Isolation
 from grader.sandbox.selftest import check_confinement
@@ -160,6 +161,17 @@ def test_cannot_touch_another_process(confined):
         )
         other.communicate(b"\n")
     assert other.returncode == 0
+
+
+def test_cannot_open_the_compile_cache(confined):
+    for number in range(4):
+        request = Compile(ir=str(number), options="{}", capability=90)
+        confined._host.compile_cache.put("ada", request, bytes(MAX_ARCHIVE_BYTES))
+    links = (link for link in Path(f"/proc/{os.getpid()}/fd").iterdir() if link.exists())
+    caches = [str(link) for link in links if link.readlink().name.startswith("etilqs_")]
+
+    assert caches, "SQLite's temporary file"
+    assert not successes(confined, *(f"open({link!r}, {mode!r})" for link in caches for mode in "ra"))
 
 
 def test_inherits_no_variable_and_no_open_file(confined):
