@@ -27,8 +27,9 @@ from grader.protocol import (
     Reply,
     Slot,
 )
-from grader.runner.failures import RuleError, describe
+from grader.runner.failures import describe
 from grader.runner.recorder import Recorder
+from grader.runner.threads import check_no_thread_is_left, note_where_threads_start
 from grader.runner.torch_watch import watching_torch
 from grader.runner.triton_solution import TritonSolution
 from grader.sandbox.channel import Channel
@@ -51,6 +52,7 @@ def run(channel: Channel) -> None:
         request = channel.receive(REQUESTS)
 
     assert isinstance(request, Attach)
+    note_where_threads_start()
     runner = Runner(request, channel.descriptors.pop(), _fetching_through(channel))
     channel.send(Ready())
 
@@ -124,8 +126,6 @@ class Runner:
         self._recorder = Recorder(tensors, self._solution.line)
         self._solution.call(request, arguments, self._recorder)
 
-        if threading.active_count() > 1:
-            raise RuleError("threads", "A thread was still running when solve returned. Join it first.")
-
+        check_no_thread_is_left()
         self._arena.synchronize()
         return Called(recording=self._recorder.finish(), overflow_line=self._solution.overflow_line)

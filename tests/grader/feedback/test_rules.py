@@ -5,6 +5,7 @@ import pytest
 START, LAUNCH = "n = x.numel()", "(x, y, out, n, 32)"
 TWICE = {LAUNCH: f"{LAUNCH}\n    add[(1,)]{LAUNCH}"}
 SCRATCH = {START: f"{START}; x = x.clone()"}
+POOL = "from concurrent import futures; solve.pool = futures.ThreadPoolExecutor()"
 DRIFTING = {
     "n, BLOCK:": "n, drift, BLOCK:",
     "helper(total)": "total + drift",
@@ -25,6 +26,8 @@ BROKEN = {
     "tolist": ({START: f"{START}; x.tolist()"}, {}, "host_read", 17),
     "no autotune": ({}, {"requires": ("autotune",)}, "requires", 18),
     "no block pointers": ({}, {"requires": ("block_pointers",)}, "requires", 18),
+    "timer": ({START: f"{START}; import threading; threading.Timer(60, print).start()"}, {}, "threads", 17),
+    "pool": ({START: f"{START}; {POOL}; solve.pool.submit(int).result()"}, {}, "threads", 17),
     "drift": (DRIFTING, {"deterministic": True}, "deterministic", 18),
 }
 
@@ -42,6 +45,12 @@ def test_a_solution_at_every_limit_is_accepted(grade):
     result = grade(
         TWICE | SCRATCH, min_launches=2, max_launches=2, deterministic=True, torch=("copy",), **scratch
     )
+
+    assert result.verdict == "accepted", result.failure
+
+
+def test_a_thread_that_was_joined_is_no_violation(grade):
+    result = grade({START: f"{START}; {POOL}; solve.pool.submit(int); solve.pool.shutdown()"})
 
     assert result.verdict == "accepted", result.failure
 
