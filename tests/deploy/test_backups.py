@@ -3,10 +3,14 @@
 import subprocess
 from contextlib import closing
 
+import pytest
+
 from app.accounts import Accounts
 from store.database import Database
 from tests.deploy import compose, contents
 from tests.deploy.stack import program
+
+pytestmark = pytest.mark.sweep
 
 # What would run in a container runs here, and nothing is started or stopped.
 DOCKER = """

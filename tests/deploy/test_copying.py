@@ -12,6 +12,8 @@ from store.database import Database
 from tests.deploy import contents
 from tests.e2e.server import Installation
 
+pytestmark = pytest.mark.sweep
+
 
 @pytest.fixture
 def target_url(postgres):

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import closing, contextmanager
 
 import httpx
+import pytest
 
 from app.accounts import Accounts
 from store import queue
@@ -16,6 +17,8 @@ from tests.deploy.stack import program
 from tests.e2e import add_one
 from tests.e2e.server import events, wait_until
 from tests.services import free_port
+
+pytestmark = pytest.mark.sweep
 
 FORGED = {"X-Forwarded-For": "192.0.2.1", "X-Forwarded-Proto": "https"}
 MAIN_CONFIGURATION = """

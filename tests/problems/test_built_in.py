@@ -31,13 +31,8 @@ def test_no_folder_is_broken():
     assert Catalog().broken == []
 
 
-@pytest.mark.parametrize(
-    "problem",
-    [
-        pytest.param(problem, id=problem.slug, marks=() if problem.slug in CORE else pytest.mark.sweep)
-        for problem in Catalog().problems()
-    ],
-)
+@pytest.mark.sweep
+@pytest.mark.parametrize("problem", Catalog().problems(), ids=lambda problem: problem.slug)
 def test_verify_finds_no_fault(grader, problem):
     findings = list(verify(grader, problem, seeds=1))
     graded = {

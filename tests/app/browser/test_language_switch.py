@@ -1,8 +1,12 @@
 """The editor's switch between Triton and CUDA C++."""
 
+import pytest
+
 from tests.e2e.chromium import editor, write
 from tests.store.abilities import GPU, INTERPRETER
 from tests.store.results import failed
+
+pytestmark = pytest.mark.sweep
 
 BOTH = "/problems/vector-add"
 NOTICE = "No worker can run CUDA C++"

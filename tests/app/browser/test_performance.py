@@ -6,6 +6,8 @@ from grader.results import Result
 from tests.e2e.server import CHECKOUT
 from tests.store.results import timed
 
+pytestmark = pytest.mark.sweep
+
 SLUG = "sdpa-three-stage"
 RESULTS = {"made-up": timed()} | {
     f"recorded-{path.stem}": Result.model_validate_json(path.read_text())

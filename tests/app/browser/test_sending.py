@@ -8,6 +8,8 @@ from tests.e2e import add_one
 from tests.store.abilities import GPU
 from tests.store.results import timed
 
+pytestmark = pytest.mark.sweep
+
 ADD_ONE = f"/problems/{add_one.SLUG}"
 
 

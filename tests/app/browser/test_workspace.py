@@ -5,6 +5,8 @@ from tests.e2e import add_one
 from tests.e2e.chromium import editor, write
 from tests.store.results import CASE, failed, timed
 
+pytestmark = pytest.mark.sweep
+
 ADD_ONE = f"/problems/{add_one.SLUG}"
 ATTENTION = "/problems/sdpa-three-stage"
 STARTER = "def solve(x, out):\n    pass"

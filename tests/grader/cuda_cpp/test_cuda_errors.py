@@ -4,6 +4,8 @@ import pytest
 
 from grader.results import Mode
 
+pytestmark = pytest.mark.sweep
+
 LAUNCH = "negate<<<1, 128>>>(x, out, N);"
 
 REFUSED = {
