@@ -40,13 +40,11 @@ class CompileCache:
 
     def get(self, author: str, request: Compile) -> bytes | None:
         key = _key(author, request)
-        archive: bytes | None = None
         with self._opened() as database:
-            if database.execute(
-                "UPDATE kernels SET used = ? WHERE key = ?", (next(self._uses), key)
-            ).rowcount:
-                (archive,) = database.execute("SELECT archive FROM kernels WHERE key = ?", (key,)).fetchone()
-        return archive
+            if row := database.execute("SELECT archive FROM kernels WHERE key = ?", (key,)).fetchone():
+                database.execute("UPDATE kernels SET used = ? WHERE key = ?", (next(self._uses), key))
+                return bytes(row[0])
+        return None
 
     def put(self, author: str, request: Compile, archive: bytes) -> None:
         row = (next(self._uses), _key(author, request), archive)
