@@ -14,6 +14,10 @@ from grader.protocol import Slot
 SCRATCH_POISON = 0xFF
 
 
+def round_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
 class Arena(ABC):
     descriptor: int
     size: int

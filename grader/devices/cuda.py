@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from cuda.bindings import driver
 
-from grader.devices.arena import SCRATCH_POISON, Arena
+from grader.devices.arena import SCRATCH_POISON, Arena, round_up
 
 _DESCRIPTOR = driver.CUmemAllocationHandleType.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
 
@@ -71,7 +71,7 @@ class CudaArena(Arena):
 
         minimum = driver.CUmemAllocationGranularity_flags.CU_MEM_ALLOC_GRANULARITY_MINIMUM
         page = checked(driver.cuMemGetAllocationGranularity(properties, minimum))
-        self.size = -(-size // page) * page
+        self.size = round_up(size, page)
 
         if descriptor is None:
             self._handle = checked(driver.cuMemCreate(self.size, properties, 0))

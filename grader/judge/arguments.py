@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from grader.authoring import Inputs
+from grader.devices.arena import round_up
 from grader.problems.sizes import bind_sizes, evaluate
 from grader.problems.spec import DType, Spec, TensorArgument
 from grader.protocol import GUARD_BYTES, Scalar, Slot
@@ -58,7 +59,7 @@ def bind(spec: Spec, inputs: Inputs) -> Arguments:
             layout[argument.name] = Slot(
                 offset=offset, size=size, shape=shape, dtype=dtype, index=argument.index
             )
-            offset += -(-size // ALIGNMENT) * ALIGNMENT + 2 * GUARD_BYTES
+            offset += round_up(size, ALIGNMENT) + 2 * GUARD_BYTES
         else:
             value = inputs[argument.name]
             if isinstance(value, torch.Tensor) or type(value).__name__ != argument.type:

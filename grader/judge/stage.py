@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-from grader.devices.arena import Arena
+from grader.devices.arena import Arena, round_up
 from grader.judge.arguments import ALIGNMENT, Arguments
 from grader.problems.spec import Spec
 from grader.protocol import GUARD_BYTES, Slot
@@ -91,7 +91,7 @@ def poison(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def _guard_end(slot: Slot) -> int:
-    return -(-(slot.offset + slot.size) // ALIGNMENT) * ALIGNMENT + GUARD_BYTES
+    return round_up(slot.offset + slot.size, ALIGNMENT) + GUARD_BYTES
 
 
 def _bytes(image: torch.Tensor, slot: Slot) -> torch.Tensor:

@@ -25,7 +25,9 @@ _FAULTS = (RuntimeError, ValueError, OverflowError)
 
 
 def replay(channel: Channel) -> None:
-    assert isinstance(channel.receive(REQUESTS), Open)
+    opening = channel.receive(REQUESTS)
+    assert isinstance(opening, Open)
+
     warm_context()
     Stopwatch([lambda: None]).measure()
     channel.send(Ready())

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from cuda.bindings import driver
 
-from grader.devices.arena import SCRATCH_POISON, Arena
+from grader.devices.arena import SCRATCH_POISON, Arena, round_up
 from grader.devices.cuda import checked, device_bytes
 from grader.devices.launch import KernelLaunch, load_function
 from grader.devices.stopwatch import Action, Stopwatch
@@ -24,7 +24,7 @@ class Program:
         self._arena = arena
         self._slots = slots
 
-        sizes = (-(-scratch.size // _ALIGNMENT) * _ALIGNMENT for scratch in recording.scratch)
+        sizes = (round_up(scratch.size, _ALIGNMENT) for scratch in recording.scratch)
         *self._scratch_offsets, self._scratch_bytes = itertools.accumulate(sizes, initial=0)
         self._scratch = torch.empty(self._scratch_bytes + MAX_SHIFT_BYTES, dtype=torch.uint8, device="cuda")
         self._tables = {
