@@ -1,7 +1,6 @@
 """Device memory that can be handed to another process, through the CUDA driver."""
 
 import os
-from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -52,11 +51,12 @@ def limit_memory(limit_bytes: int) -> None:
 
 def device_bytes(address: int, size: int) -> torch.Tensor:
     """A uint8 tensor with a storage of its own, on memory that someone else keeps."""
+    tensor = torch.empty(0, dtype=torch.uint8, device="cuda")
     if size == 0:
-        return torch.empty(0, dtype=torch.uint8, device="cuda")
+        return tensor
 
-    interface = {"shape": (size,), "typestr": "|u1", "data": (address, False), "version": 2}
-    return torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface), device="cuda")
+    # The public way, as_tensor with __cuda_array_interface__, leaks the address and the shape on every call.
+    return tensor.set_(torch._C._construct_storage_from_data_pointer(address, tensor.device, size))
 
 
 class CudaArena(Arena):
