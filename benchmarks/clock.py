@@ -2,7 +2,8 @@
 
 CUPTI's figure is the span from the first kernel's start to the last one's end, with a cold cache. It is taken
 in this process, straight from `solve`, twice: with another process on the GPU before each replay, as the
-judge is, and back to back. Run this as `python -m benchmarks.clock`.
+judge is, and back to back. Graphs of kernels that do next to nothing show how much of the difference is the
+clock's own. Run this as `python -m benchmarks.clock`.
 """
 
 import argparse
@@ -10,7 +11,6 @@ import multiprocessing
 import runpy
 import statistics
 import sys
-from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 
@@ -21,7 +21,7 @@ from triton.testing import do_bench
 from benchmarks.latency import CORE
 from benchmarks.plain_grader import arguments_of
 from grader.devices.gpu import Gpu
-from grader.devices.stopwatch import Stopwatch
+from grader.devices.stopwatch import Action, Stopwatch
 from grader.devices.turn import GpuTurn
 from grader.judge import Grader
 from grader.judge.reference import load_reference
@@ -31,6 +31,7 @@ from grader.problems.folder import Sample
 from grader.results import Timing, Verdict
 
 REPLAYS = 51
+IDLE_KERNELS = (0, 1, 3)
 TITLES = ("reported", "CUPTI", "back to back", "PyTorch", "GB/s", "of copy")
 
 
@@ -48,19 +49,30 @@ def use_the_gpu() -> None:
     torch.cuda.synchronize()
 
 
-def empty_microseconds() -> float:
-    stopwatch = Stopwatch([lambda: None])
-    return statistics.median(stopwatch.measure()[0] for _ in range(REPLAYS))
+def idle_kernels(count: int) -> Action:
+    """Each kernel writes one number."""
+    number = torch.zeros(1, device="cuda")
+    return lambda: [number.fill_(1) for _ in range(count)]
 
 
-def cupti_microseconds(solve: Callable[[], object], other_process: Executor | None) -> float:
+def stopwatch_of(solve: Action) -> Stopwatch:
     solve()
-    stopwatch = Stopwatch([solve])
+    return Stopwatch([solve])
+
+
+def clock_microseconds(stopwatch: Stopwatch, other_process: Executor | None) -> float:
+    times = []
+    for _ in range(REPLAYS):
+        if other_process:
+            other_process.submit(use_the_gpu).result()
+        times += stopwatch.measure()
+    return statistics.median(times)
+
+
+def cupti_microseconds(solve: Action, other_process: Executor | None) -> float:
+    stopwatch = stopwatch_of(solve)
     with profile(activities=[ProfilerActivity.CUDA]) as profiler:
-        for _ in range(REPLAYS):
-            if other_process:
-                other_process.submit(use_the_gpu).result()
-            stopwatch.measure()
+        clock_microseconds(stopwatch, other_process)
 
     on_gpu = [event for event in profiler.events() if event.device_type == torch.autograd.DeviceType.CUDA]
     on_gpu.sort(key=lambda event: event.time_range.start)
@@ -70,6 +82,15 @@ def cupti_microseconds(solve: Callable[[], object], other_process: Executor | No
     firsts, lasts = on_gpu[1::steps], on_gpu[steps - 1 :: steps]
     spans = [last.time_range.end - first.time_range.start for first, last in zip(firsts, lasts, strict=True)]
     return statistics.median(spans)
+
+
+def report_idle_kernels(other: Executor) -> None:
+    solves = [idle_kernels(count) for count in IDLE_KERNELS]
+    readings = [clock_microseconds(stopwatch_of(solve), other) for solve in solves]
+
+    for count, solve, reading in zip(IDLE_KERNELS, solves, readings, strict=True):
+        spans = [cupti_microseconds(solve, process) if count else 0 for process in (other, None)]
+        print(f"{f'idle kernels: {count}':32} {reading:9.2f} {spans[0]:9.2f} {spans[1]:12.2f}", flush=True)
 
 
 def report(problem: Problem, sample: Sample, timing: Timing, bandwidth: float, other: Executor) -> None:
@@ -109,9 +130,9 @@ def main() -> None:
         with GpuTurn(Gpu().uuid) as turn:
             turn.be_alone()
             bandwidth = copy_gigabytes_per_second()
-            print(f"{grader.device.name} copies {bandwidth:.0f} GB/s.")
-            print(f"Times are in µs. With nothing to time, the clock reads {empty_microseconds():.2f}.")
+            print(f"{grader.device.name} copies {bandwidth:.0f} GB/s. Times are in µs.")
             print(f"{'':32}", *(f"{title:>9}" for title in TITLES))
+            report_idle_kernels(other)
             for problem, sample, timing in timed:
                 report(problem, sample, timing, bandwidth, other)
 
