@@ -86,6 +86,8 @@ def cupti_microseconds(solve: Action, other_process: Executor | None) -> float:
 
 def report_idle_kernels(other: Executor) -> None:
     solves = [idle_kernels(count) for count in IDLE_KERNELS]
+
+    # Before CUPTI is loaded.
     readings = [clock_microseconds(stopwatch_of(solve), other) for solve in solves]
 
     for count, solve, reading in zip(IDLE_KERNELS, solves, readings, strict=True):

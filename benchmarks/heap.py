@@ -1,7 +1,7 @@
 """Tell a leak from a fragmented heap, by grading one source again and again in this process.
 
-A leak grows malloc's bytes in use, or Python's blocks. Run this as `python -m benchmarks.heap`. It needs
-glibc 2.33 or newer.
+A leak grows malloc's bytes in use, or Python's blocks beyond the few thousand that come and go between
+garbage collections. Run this as `python -m benchmarks.heap`. It needs glibc 2.33 or newer.
 """
 
 import argparse

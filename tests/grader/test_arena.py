@@ -33,3 +33,14 @@ def test_taking_bytes_leaks_no_reference(arena):
     arena.bytes_at(512, size)
 
     assert sys.getrefcount(size) == references
+
+
+def test_the_private_call_behind_device_bytes_still_wraps_memory():
+    """Only a GPU reaches it, so a torch without it would otherwise pass here."""
+    memory = torch.arange(8, dtype=torch.uint8)
+
+    storage = torch._C._construct_storage_from_data_pointer(memory.data_ptr() + 2, memory.device, 3)
+    memory[2] = 99
+
+    assert storage.tolist() == [99, 3, 4]
+    assert not storage.resizable()
