@@ -23,11 +23,16 @@ USERS = 10
 BATCH = 20
 
 
+def own_bytes(process: psutil.Process) -> int:
+    memory = process.memory_info()
+    return memory.rss - memory.shared
+
+
 def megabytes(server: Server) -> list[float]:
     """The worker's and the fork server's own memory, and all that is in use on the first GPU."""
     (worker,) = psutil.Process(server.process.pid).children()
     (fork_server,) = worker.children()
-    own = [process.memory_info().rss - process.memory_info().shared for process in (worker, fork_server)]
+    own = [own_bytes(worker), own_bytes(fork_server)]
 
     if server.device["kind"] == "gpu":
         query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]

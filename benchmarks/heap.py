@@ -10,6 +10,7 @@ import sys
 
 import psutil
 
+from benchmarks.endurance import own_bytes
 from benchmarks.latency import new_sources
 from grader.judge import Grader
 from grader.problems import Catalog
@@ -28,8 +29,8 @@ def megabytes() -> list[float]:
     """This process's own memory, what malloc has given out, and what it keeps for reuse."""
     mallinfo2 = ctypes.CDLL(None).mallinfo2
     mallinfo2.restype = Mallinfo2
-    heap, memory = mallinfo2(), psutil.Process().memory_info()
-    return [size / 1e6 for size in (memory.rss - memory.shared, heap.uordblks + heap.hblkhd, heap.fordblks)]
+    heap, own = mallinfo2(), own_bytes(psutil.Process())
+    return [size / 1e6 for size in (own, heap.uordblks + heap.hblkhd, heap.fordblks)]
 
 
 def main() -> None:
