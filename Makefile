@@ -14,14 +14,17 @@ INSTALLED_FROM := pyproject.toml constraints.txt hatch_build.py $(CORE_SOURCES)
 serve: $(VENV)/.installed
 	@exec $(BIN)/kernelgrade serve --host $(HOST) --port $(PORT)
 
-# The accessibility tests use axe-core from npm, and skip on a machine that has none.
+# The tests of accessibility and of OpenID Connect use packages from npm, and skip on a machine that has none.
 TEST_TOOLS := $(VENV)/.installed-dev $(if $(shell command -v npm),node_modules/.installed)
+
+# The tests start hundreds of Pythons, and each would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 test: $(TEST_TOOLS)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not sweep"
 
 sweep: $(TEST_TOOLS)
-	$(BIN)/python -m pytest --numprocesses 2 -m sweep
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m sweep
 
 gpu-check: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.gpu_check $(ARGS)

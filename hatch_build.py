@@ -3,12 +3,15 @@
 The compiler is zig's clang, from PyPI, so installing needs none on the machine.
 """
 
+import hashlib
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 ROOT = Path(__file__).parent
 SOURCES = ROOT / "grader/devices/virtual/core"
 LIBRARY = ROOT / "grader/devices/virtual/libcore.so"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kernelgrade")
 
 # Results must not depend on the compiler: signed overflow wraps, and only `fma` is fused.
 FLAGS = (
@@ -33,10 +37,17 @@ def compiler() -> list[str]:
     return [sys.executable, "-m", "ziglang", "c++", "-target", target, f"-mcpu={processor}"]
 
 
-def build_core() -> None:
+def fingerprint() -> str:
+    """Of all that decides what is built."""
+    sources = {path.relative_to(SOURCES): path.read_bytes() for path in sorted(SOURCES.rglob("*.*"))}
+    inputs = sources, Path(__file__).read_bytes(), compiler()[1:], metadata.version("ziglang")
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()
+
+
+def compile_core(library: Path) -> None:
     sources = sorted(SOURCES.rglob("*.cpp"))
     with (
-        tempfile.TemporaryDirectory(dir=LIBRARY.parent) as folder,
+        tempfile.TemporaryDirectory(dir=library.parent) as folder,
         ThreadPoolExecutor(os.cpu_count()) as pool,
     ):
         objects = [f"{folder}/{number}.o" for number in range(len(sources))]
@@ -46,10 +57,21 @@ def build_core() -> None:
         ]
         list(pool.map(subprocess.check_call, commands))
 
-        # Moved into place, since a running worker may have the old one mapped.
         linked = Path(folder, LIBRARY.name)
         subprocess.check_call([*compiler(), "-O2", "-shared", "-s", "-Wl,-z,defs", *objects, "-o", linked])
-        linked.replace(LIBRARY)
+        linked.replace(library)
+
+
+def build_core() -> None:
+    """pip builds in a new copy of the tree each time, for which zig's own cache has nothing."""
+    built = CACHE / f"core-{fingerprint()}.so"
+    if not built.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        compile_core(built)
+
+    # Moved into place, since a running worker may have the old one mapped.
+    with tempfile.TemporaryDirectory(dir=LIBRARY.parent) as folder:
+        Path(shutil.copy(built, folder)).replace(LIBRARY)
 
 
 class CoreBuildHook(BuildHookInterface[Any]):
