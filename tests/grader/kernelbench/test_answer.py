@@ -1,0 +1,154 @@
+"""An answer may keep what it makes of its weights, although each call brings new ones."""
+
+import pytest
+import torch
+from torch import nn
+
+from grader.kernelbench.answer import AnswerModel
+from grader.results import Verdict
+from tests.grader.kernelbench.test_kernelbench import answer, imported
+
+LINEAR = "self.linear = nn.Linear(width, 4)"
+DROPPED = "layer = nn.Linear(width, 4); self.b = nn.Parameter(layer.bias.detach().clone())"
+
+# Each is a constructor and a forward that compute x @ weight.T + bias.
+RIGHT = {
+    "a transposed buffer": (
+        f"{LINEAR}; self.register_buffer('t', self.linear.weight.detach().t().contiguous())",
+        "return x @ self.t + self.linear.bias",
+    ),
+    "a view": (f"{LINEAR}; self.t = self.linear.weight.data.t()", "return x @ self.t + self.linear.bias"),
+    "a transposed parameter of a dropped layer": (
+        f"{DROPPED}; self.t = nn.Parameter(layer.weight.detach().t().contiguous())",
+        "return x @ self.t + self.b",
+    ),
+    "a copy into another layer": (
+        f"{DROPPED}; self.other = nn.Linear(4, width, bias=False); "
+        "self.other.weight.data.copy_(layer.weight.data.t())",
+        "return x @ self.other.weight + self.b",
+    ),
+    "a folded constant": (
+        f"{LINEAR}; self.w = self.linear.weight.detach() * torch.tensor([2.0]); self.w *= 2",
+        "return x @ self.w.T / 4 + self.linear.bias",
+    ),
+    "two weights in one padded tensor": (
+        f"{LINEAR}; w, b = self.linear.weight.data, self.linear.bias.data; self.both = w.new_zeros(8, 4); "
+        "self.both[:width] = w.T; self.both[7] = b",
+        "return nn.functional.pad(x, (0, 7 - x.shape[1])) @ self.both[:7] + self.both[7]",
+    ),
+    "another dtype and name": (
+        "self.fc = nn.Linear(width, 4).double()",
+        "return self.fc(x.double()).float()",
+    ),
+    "a weight shaped like another": (
+        "self.w = nn.Parameter(torch.randn(4, width) * 0.1); "
+        "self.b = nn.Parameter(torch.zeros_like(self.w[:, 0]))",
+        "return x @ self.w.T + self.b",
+    ),
+    "a copy that is then initialised": (
+        f"{DROPPED}; self.w = nn.Parameter(layer.weight.data.clone()); nn.init.xavier_uniform_(self.w)",
+        "return x @ self.w.T + self.b",
+    ),
+    "a weight that is scaled as it is made": (
+        "self.fc = nn.Linear(width, 4); self.fc.weight.data = self.fc.weight.data * 0.02",
+        "return self.fc(x)",
+    ),
+    "a copy from before a conversion": (
+        f"{LINEAR}; self.t = self.linear.weight.data.t().contiguous(); self.double()",
+        "return x @ self.t + self.linear.bias.float()",
+    ),
+    "a weight in another layout": (
+        f"{LINEAR}; self.linear.weight.data = self.linear.weight.data.t().contiguous().t()",
+        "return x @ self.linear.weight.as_strided((4, 4), (4, 1)) + self.linear.bias",
+    ),
+    "another name for a weight": (
+        f"{LINEAR}; self.w = self.linear.weight.detach()",
+        "return x @ self.w.T + self.linear.bias",
+    ),
+    "a copy that forward writes to": (
+        f"{LINEAR}; self.register_buffer('w', self.linear.weight.data.clone())",
+        "return x @ self.w.copy_(self.linear.weight).mul_(2).T / 2 + self.linear.bias",
+    ),
+    "a cache that is allocated ahead": (
+        f"{LINEAR}; self.t = torch.empty(width, 4); self.is_set = False",
+        "self.is_set or self.t.copy_(self.linear.weight.t()); self.is_set = True; "
+        "return x @ self.t + self.linear.bias",
+    ),
+    "a cache that the first call fills": (
+        f"{LINEAR}; self.t = None",
+        "self.t = self.linear.weight.t().contiguous() if self.t is None else self.t; "
+        "return x @ self.t + self.linear.bias",
+    ),
+    "a cache in a dict": (
+        f"{LINEAR}; self.cache = {{}}",
+        "return x @ self.cache.setdefault(x.dtype, self.linear.weight.t() * 1) + self.linear.bias",
+    ),
+}
+
+
+def built(layers, body):
+    names = {"torch": torch, "nn": nn}
+    source = answer(body, layers)
+    exec(source[source.index("class ModelNew") :], names)
+    return AnswerModel(lambda: names["ModelNew"](4))
+
+
+def drawn():
+    return torch.randn(3, 4), {"linear.weight": torch.randn(4, 4), "linear.bias": torch.randn(4)}
+
+
+@pytest.mark.parametrize(("layers", "body"), RIGHT.values(), ids=RIGHT)
+def test_each_call_follows_its_own_weights(layers, body):
+    model = built(layers, body)
+
+    for x, weights in (drawn(), drawn(), drawn()):
+        torch.testing.assert_close(model([x], weights), nn.functional.linear(x, *weights.values()))
+
+
+def test_a_plain_copy_costs_nothing():
+    model = built(f"{DROPPED}; self.w = nn.Parameter(layer.weight.data.clone())", "return self.w, self.b")
+    x, weights = drawn()
+
+    assert [each.data_ptr() for each in model([x], weights)] == [each.data_ptr() for each in weights.values()]
+
+
+SEED = "self.linear.bias.data.clone()"
+
+
+@pytest.mark.parametrize(
+    ("built_as", "then"), [(SEED, "self.sum"), ("None", f"{SEED} if self.sum is None else self.sum")]
+)
+def test_a_sum_that_is_never_reset_is_not_reset_for_it(built_as, then):
+    """Like a kernel, NumPy writes where no trace sees it."""
+    body = f"self.sum = {then}; self.sum.numpy()[:] += 1; return self.sum.clone()"
+    model = built(f"{LINEAR}; self.sum = {built_as}", body)
+    x, weights = drawn()
+
+    once, again = model([x], weights), model([x], weights)
+
+    torch.testing.assert_close(once, weights["linear.bias"] + 1)
+    assert not again.allclose(once)
+
+
+@pytest.mark.parametrize("first", ["self.linear(x)", "torch.zeros(4) + self.linear.bias"])
+def test_a_kept_answer_stays_kept_beside_a_cache(first):
+    body = f"self.t = self.linear.weight.t() * 1; self.y = getattr(self, 'y', {first}); return self.y"
+    model = built(LINEAR, body)
+
+    once, again = (model([x], weights) for x, weights in (drawn(), drawn()))
+    assert once is again
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a transposed parameter of a dropped layer", "two weights in one padded tensor", "a cache in a dict"],
+)
+def test_the_recording_makes_them_again_for_the_replay(grader, tmp_path, name):
+    layers, body = RIGHT[name]
+    problem = imported(tmp_path, layers=LINEAR, result="self.linear(x).relu()", width=6)
+
+    result = grader.grade(
+        problem, answer(f"{body.replace('return ', 'return relu(')})", layers), author="kernelbench"
+    )
+
+    assert result.verdict is Verdict.ACCEPTED, result.summary
