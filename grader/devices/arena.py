@@ -12,6 +12,13 @@ def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple
 
 
+def laid_out(elements: torch.Tensor, slot: Slot) -> torch.Tensor:
+    """The slot's tensor, as a view of all the elements in its memory."""
+    if slot.strides is None:
+        return elements.view(slot.shape)
+    return elements[slot.start :].as_strided(slot.shape, slot.strides)
+
+
 class Arena(ABC):
     descriptor: int
     size: int
@@ -33,5 +40,8 @@ class Arena(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def make_room(self, size: int) -> None:  # noqa: B027
+        """For a sandbox that may allocate so much beside the arena."""
+
     def tensor(self, slot: Slot) -> torch.Tensor:
-        return self.bytes_at(slot.offset, slot.size).view(getattr(torch, slot.dtype)).view(slot.shape)
+        return laid_out(self.bytes_at(slot.offset, slot.size).view(getattr(torch, slot.dtype)), slot)

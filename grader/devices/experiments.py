@@ -1,20 +1,21 @@
-"""Replays with a step left out or some scratch spoiled. They need nothing special of a device."""
+"""Replays with a step left out or put in, or some scratch spoiled. Any device can do them."""
 
 import secrets
 from collections.abc import Sequence
 
 import torch
 
-from grader.devices.protocol import Program
-from grader.devices.replay import static_memory
+from grader.devices.protocol import Action, Program
+from grader.devices.replay import movement, static_memory
 from grader.messages import WORD_BYTES, Experiment, Experimented
 from grader.recording.recorder import SCRATCH_POISON
 from grader.recording.schema import Launch, Recording
 
 
 class Experiments:
-    def __init__(self, program: Program, recording: Recording) -> None:
+    def __init__(self, program: Program, recording: Recording, arguments: Sequence[torch.Tensor]) -> None:
         self._program = program
+        self._arguments = arguments
         self._recording = recording
         self._written: list[torch.Tensor] = []
         """For each buffer of scratch, the numbers of the words that kernels wrote."""
@@ -28,13 +29,7 @@ class Experiments:
         watched = buffers if is_whole else []
         changed = [torch.zeros_like(buffer, dtype=torch.bool) for buffer in watched]
 
-        for number, (step, action) in enumerate(zip(self._recording.steps, actions, strict=True)):
-            if number in request.skipped:
-                continue
-            if not isinstance(step, Launch):
-                action()
-                continue
-
+        def launch(action: Action) -> None:
             before = [buffer.clone() for buffer in watched]
             action()
             for buffer, old, flags in zip(watched, before, changed, strict=True):
@@ -42,8 +37,14 @@ class Experiments:
             for buffer, places in zip(buffers, spoiled, strict=True):
                 buffer[places] = SCRATCH_POISON
 
+        for number, (step, action) in enumerate(zip(self._recording.steps, actions, strict=True)):
+            if number not in request.skipped:
+                launch(action) if isinstance(step, Launch) else action()
+            if request.inserted and request.inserted[0] == number:
+                movement(request.inserted[1], [*self._arguments, *scratch])()
+
         if is_whole:
-            self._written = [(flags.nonzero()[:, 0] // WORD_BYTES).unique_consecutive() for flags in changed]
+            self._written = list(map(_words_with, changed))
         return Experimented(written_words=sum(map(len, self._written)))
 
     def _bytes_to_spoil(self, buffers: Sequence[torch.Tensor], count: int) -> list[torch.Tensor]:
@@ -58,3 +59,16 @@ class Experiments:
             places.append(torch.tensor([each for each in offsets if each < len(buffer)], dtype=torch.long))
             first += len(written)
         return places
+
+
+def warm_up_experiments(device: torch.device) -> None:
+    """Use each of torch's kernels that an experiment does."""
+    buffer = torch.zeros(1 << 16, dtype=torch.uint8, device=device)
+    flags = torch.zeros_like(buffer, dtype=torch.bool)
+    flags |= buffer == buffer.clone()
+    buffer[_words_with(flags).cpu()] = SCRATCH_POISON
+
+
+def _words_with(flags: torch.Tensor) -> torch.Tensor:
+    words: torch.Tensor = (flags.nonzero()[:, 0] // WORD_BYTES).unique_consecutive()
+    return words

@@ -9,9 +9,19 @@ import torch
 
 from grader.devices.arena import Arena
 from grader.devices.tensor_map import TensorMap
-from grader.messages import Attach, DeviceChoice, GpuProperties, Prepare, Reason, Replay, Replayed, Resources
+from grader.messages import (
+    Attach,
+    DeviceChoice,
+    GpuProperties,
+    Prepare,
+    Reason,
+    Replay,
+    Replayed,
+    Resources,
+    Site,
+)
 from grader.recording.schema import Configuration
-from grader.results import Device
+from grader.results import Device, Precision
 
 Action = Callable[[], object]
 
@@ -19,10 +29,19 @@ Action = Callable[[], object]
 class DeviceError(RuntimeError):
     """A kernel has failed, or the device refuses what it was asked."""
 
-    def __init__(self, reason: Reason, message: str, line: int | None = None) -> None:
+    def __init__(
+        self,
+        reason: Reason,
+        message: str,
+        line: int | None = None,
+        lacking: str | None = None,
+        site: Site | None = None,
+    ) -> None:
         super().__init__(message)
         self.reason = reason
         self.line = line
+        self.lacking = lacking
+        self.site = site
 
 
 # In the judge
@@ -44,11 +63,11 @@ class Timer(Protocol):
     def memory_bytes(self) -> int: ...
     @property
     def bytes_per_second(self) -> float: ...
-    @property
-    def flops_per_second(self) -> float: ...
 
-    def stopwatch(self, action: Action) -> Callable[[], float]:
-        """What it returns runs the action once from a cold cache, and gives microseconds."""
+    def flops_per_second(self, precision: Precision) -> float: ...
+
+    def stopwatch(self, action: Action, *, tf32: bool) -> AbstractContextManager[Callable[[], float]]:
+        """What it gives runs the action once from a cold cache, and returns microseconds."""
 
 
 class JudgeDevice(Protocol):
@@ -74,10 +93,14 @@ class JudgeDevice(Protocol):
     def timer(self) -> Timer | None:
         """A device without one skips the benchmark and the cases that are marked as too large."""
 
+    @property
+    def room(self) -> int:
+        """For how many gradings at once it has memory."""
+
     def arena(self, size: int) -> Arena: ...
 
-    def turn(self) -> AbstractContextManager[Turn]:
-        """All of a grading's use of the device belongs in one."""
+    def turn(self, *, whole: bool = False) -> AbstractContextManager[Turn]:
+        """All of a grading's use of the device belongs in one. A `whole` one overlaps with no other."""
 
     def free_bytes(self) -> int:
         """Of memory that no sandbox's limit covers."""
@@ -149,6 +172,9 @@ class SandboxDevice(Protocol):
 
     def measure(self, action: Action) -> float:
         """Run it once from a cold cache, and give microseconds."""
+
+    def timing(self) -> AbstractContextManager[object]:
+        """Programs can be timed in here. It is first entered before any kernel of a submission has run."""
 
     def encode(self, tensor_map: TensorMap) -> bytes:
         """Raises ValueError for one that a GPU would refuse."""

@@ -49,7 +49,12 @@ class CudaArena(Arena):
         return device_bytes(int(self._address) + offset, size)
 
     def synchronize(self) -> None:
-        torch.cuda.synchronize()
+        torch.cuda.synchronize(0)
+
+    def make_room(self, size: int) -> None:
+        """A sandbox cannot use what this process's allocator keeps."""
+        if torch.cuda.mem_get_info()[0] < size:
+            torch.cuda.empty_cache()
 
     def close(self) -> None:
         self.synchronize()

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 from contextlib import AbstractContextManager
+from functools import cached_property
 
 import torch
 from cuda.bindings import driver
@@ -12,10 +13,10 @@ from grader.devices.cuda.arena import CudaArena
 from grader.devices.cuda.driver import attribute, checked
 from grader.devices.cuda.launch import CudaModule, load_module
 from grader.devices.cuda.program import CudaProgram
-from grader.devices.cuda.stopwatch import Stopwatch
+from grader.devices.cuda.stopwatch import Clock
 from grader.devices.protocol import Action
 from grader.devices.tensor_map import TensorMap
-from grader.messages import Attach, GpuProperties, Prepare
+from grader.messages import Attach, DeviceChoice, Prepare
 from grader.recording.recorder import SCRATCH_POISON
 
 # Up to this version the driver sets a bit in a small tensor's map that makes copies reach beyond it.
@@ -27,9 +28,10 @@ _FAULTY_BYTE, _FAULTY_BIT = 10, 1 << 5
 class CudaDevice:
     torch_device = torch.device("cuda")
 
-    def __init__(self, properties: GpuProperties) -> None:
+    def __init__(self, choice: DeviceChoice) -> None:
         """Makes the context, and loads the kernel that poisons scratch, as torch would on its first use."""
-        self.properties = properties
+        self.properties = choice.properties
+        self._choice = choice
         torch.empty(1 << 10, dtype=torch.uint8, device="cuda").fill_(SCRATCH_POISON)
         torch.cuda.synchronize()
 
@@ -43,13 +45,20 @@ class CudaDevice:
         return load_module(cubin)
 
     def program(self, request: Prepare, arena: Arena) -> CudaProgram:
-        return CudaProgram(request, arena)
+        return CudaProgram(request, arena, self._clock)
 
     def synchronize(self) -> None:
         checked(driver.cuCtxSynchronize())
 
     def measure(self, action: Action) -> float:
-        return Stopwatch([action]).measure()[0]
+        return self._clock.bracketed(self._clock.capture([action]))
+
+    def timing(self) -> AbstractContextManager[object]:
+        return self._clock.traced()
+
+    @cached_property
+    def _clock(self) -> Clock:
+        return Clock(self._choice.clock)
 
     def encode(self, tensor_map: TensorMap) -> bytes:
         status, encoded = driver.cuTensorMapEncodeTiled(

@@ -8,6 +8,9 @@ from cuda.bindings import driver
 from grader.devices.protocol import DeviceError
 from grader.messages import Reason
 
+# Given no index, torch would count the GPUs on each call.
+_FIRST_GPU = torch.device("cuda", 0)
+
 
 def checked(returned: tuple[Any, ...]) -> Any:
     """Unpack what a driver call returns: a status, then its values."""
@@ -32,7 +35,7 @@ def open_context() -> None:
 
 def device_bytes(address: int, size: int) -> torch.Tensor:
     """A uint8 tensor with a storage of its own, on memory that someone else keeps."""
-    tensor = torch.empty(0, dtype=torch.uint8, device="cuda")
+    tensor = torch.empty(0, dtype=torch.uint8, device=_FIRST_GPU)
     if size == 0:
         return tensor
 

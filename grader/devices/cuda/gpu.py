@@ -3,19 +3,23 @@
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Self
 
 import torch
 from cuda.bindings import driver
 
+from grader.devices.cuda import products
 from grader.devices.cuda.arena import CudaArena
 from grader.devices.cuda.driver import attribute, open_context
-from grader.devices.cuda.stopwatch import Stopwatch
+from grader.devices.cuda.stopwatch import Clock, compile_clock
 from grader.devices.cuda.turn import GpuTurn
+from grader.devices.operators import tf32_allowed
 from grader.devices.protocol import Action
 from grader.messages import DeviceChoice, GpuProperties
-from grader.results import Device
+from grader.results import Device, Precision
+
+# A runner at its default limit, beside the arena, the references and two contexts.
+_BYTES_FOR_A_GRADING = 13 << 30
 
 
 class Gpu:
@@ -29,6 +33,7 @@ class Gpu:
         found = torch.cuda.get_device_properties(0)
         self.cache_bytes: int = found.L2_cache_size
         self.memory_bytes: int = found.total_memory
+        self.room = max(1, self.memory_bytes // _BYTES_FOR_A_GRADING)
         self.uuid = str(found.uuid)
 
         kilohertz, bits = _attribute("MEMORY_CLOCK_RATE"), _attribute("GLOBAL_MEMORY_BUS_WIDTH")
@@ -42,7 +47,9 @@ class Gpu:
             shared_bytes=_attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"),
             memory_bytes=self.memory_bytes,
         )
-        self.choice = DeviceChoice(kind="cuda", properties=properties)
+        with self.turn():
+            self.choice = DeviceChoice(kind="cuda", properties=properties, clock=compile_clock())
+        self._rates: dict[Precision, float] = {}
         self.description = Device(
             kind="gpu",
             name=found.name,
@@ -54,25 +61,34 @@ class Gpu:
     def timer(self) -> Self:
         return self
 
-    @cached_property
-    def flops_per_second(self) -> float:
+    def flops_per_second(self, precision: Precision) -> float:
         """Measured on first use, which must be while no other grading uses the GPU."""
-        size = 4096
-        matrix = torch.randn(size, size, dtype=torch.float16, device="cuda")
-        product = matrix @ matrix
-        measure = self.stopwatch(lambda: torch.matmul(matrix, matrix, out=product))
-        return 2 * size**3 / statistics.median(measure() for _ in range(9)) * 1e6
+        if precision not in self._rates:
+            with self.stopwatch(products.large_product(precision), tf32=precision == "tf32") as stopwatch:
+                self._rates[precision] = (
+                    products.FLOPS / statistics.median(stopwatch() for _ in range(5)) * 1e6
+                )
+        return self._rates[precision]
 
-    def stopwatch(self, action: Action) -> Callable[[], float]:
-        stopwatch = Stopwatch([action])
-        return lambda: stopwatch.measure()[0]
+    @contextmanager
+    def stopwatch(self, action: Action, *, tf32: bool) -> Iterator[Callable[[], float]]:
+        clock = Clock(self.choice.clock)
+        with clock.traced():
+            with tf32_allowed(tf32, tf32):
+                # Libraries set themselves up on their first call, which a graph cannot hold.
+                action()
+
+                # A graph cannot use what torch has cached outside it.
+                torch.cuda.empty_cache()
+                course = clock.capture([action])
+            yield lambda: clock.lap(course).whole_us
 
     def arena(self, size: int) -> CudaArena:
         return CudaArena(size)
 
     @contextmanager
-    def turn(self) -> Iterator[GpuTurn]:
-        with GpuTurn(self.uuid) as turn:
+    def turn(self, *, whole: bool = False) -> Iterator[GpuTurn]:
+        with GpuTurn(self.uuid, whole=whole) as turn:
             open_context()
             try:
                 yield turn

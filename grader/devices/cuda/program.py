@@ -1,29 +1,30 @@
 """A recording, made ready to run on the GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import torch
 
 from grader.devices.arena import Arena
 from grader.devices.cuda.driver import device_bytes
 from grader.devices.cuda.launch import CudaModule, load_module
-from grader.devices.cuda.stopwatch import Stopwatch
+from grader.devices.cuda.steps import AdoptingSteps, bind_step
+from grader.devices.cuda.stopwatch import Clock, Course, Pool
 from grader.devices.protocol import Action
 from grader.devices.replay import (
-    configuration_of,
-    movement,
     restore_variables,
     scratch_layout,
     table_of,
     variable_of,
 )
-from grader.messages import MAX_SHIFT_BYTES, Clock, Prepare, Replay, Replayed
+from grader.messages import MAX_SHIFT_BYTES, Lap, Prepare, Replay, Replayed
 from grader.recording.recorder import SCRATCH_POISON
-from grader.recording.schema import Launch, Recording
+from grader.recording.schema import Operator, Recording
 
 
 class CudaProgram:
-    def __init__(self, request: Prepare, arena: Arena) -> None:
+    def __init__(self, request: Prepare, arena: Arena, clock: Clock) -> None:
+        self._clock = clock
         self._recording = request.recording
         self._slots = request.slots
         self._arena = arena
@@ -33,8 +34,19 @@ class CudaProgram:
         self._scratch = torch.empty(self._scratch_bytes + MAX_SHIFT_BYTES, dtype=torch.uint8, device="cuda")
         self._placements: dict[int, _Placement] = {}
 
+        # The graphs take turns, so one pool serves the operators of them all.
+        has_operators = any(isinstance(step, Operator) for step in request.recording.steps)
+        self._pool = torch.cuda.graph_pool_handle() if has_operators else None
+        self._needs_rehearsal = has_operators
+
     def run(self, request: Replay) -> Replayed:
-        return Replayed(microseconds=self._fresh(request.shift).run(request.clock))
+        if not request.timed:
+            self._fresh(request.shift).run()
+            return Replayed()
+
+        if self._needs_rehearsal:
+            self._rehearse(request.shift)
+        return Replayed(lap=self._fresh(request.shift).lap())
 
     def steps(self) -> tuple[Sequence[torch.Tensor], Sequence[Action]]:
         placement = self._fresh(0)
@@ -42,7 +54,21 @@ class CudaProgram:
 
     def anticipate(self, request: Replay) -> None:
         if request.next_shift is not None:
-            self._placement(request.next_shift).stopwatch(request.clock)
+            _ = self._placement(request.next_shift).course
+
+    def _rehearse(self, shift: int) -> None:
+        """cuBLAS and cuDNN set themselves up on their first call, which a graph cannot hold."""
+        changing = [
+            self._arena.bytes_at(slot.offset + shift, slot.size) for slot in self._slots if slot.role != "in"
+        ]
+        before = [memory.clone() for memory in changing]
+        self._fresh(shift).run()
+        for memory in reversed(changing):
+            memory.copy_(before.pop())
+
+        # A graph cannot use what torch has cached outside it.
+        torch.cuda.empty_cache()
+        self._needs_rehearsal = False
 
     def _fresh(self, shift: int) -> "_Placement":
         restore_variables(self.modules)
@@ -61,7 +87,10 @@ class CudaProgram:
                 variable_of(each, self.modules) if each.variable else device_bytes(start + offset, each.size)
                 for offset, each in zip(self._offsets, self._recording.scratch, strict=True)
             ]
-            self._placements[shift] = _Placement(self._recording, self.modules, arguments, scratch)
+            outputs = [number for number, slot in enumerate(self._slots) if slot.role == "out"]
+            self._placements[shift] = _Placement(
+                self._recording, self.modules, arguments, scratch, outputs, self._clock, self._pool
+            )
         return self._placements[shift]
 
 
@@ -74,10 +103,14 @@ class _Placement:
         modules: Sequence[CudaModule],
         arguments: Sequence[torch.Tensor],
         scratch: Sequence[torch.Tensor],
+        outputs: Collection[int],
+        clock: Clock,
+        pool: Pool | None,
     ) -> None:
         buffers = [*arguments, *scratch]
         addresses = [buffer.data_ptr() for buffer in buffers]
-        self._stopwatches: dict[Clock, Stopwatch] = {}
+        self._clock = clock
+        self._pool = pool
         self.scratch = scratch
         self.starts = [
             (buffer, table_of(each, addresses))
@@ -85,37 +118,23 @@ class _Placement:
             if each.contents or each.variable
         ]
 
-        self.actions: list[Action] = []
-        for number, step in enumerate(recording.steps):
-            if not isinstance(step, Launch):
-                self.actions.append(movement(step, buffers))
-                continue
+        self.actions: list[Action] = [
+            bind_step(recording, number, modules, buffers, addresses)
+            for number in range(len(recording.steps))
+        ]
+        self._adopting = AdoptingSteps(recording, modules, buffers, outputs) if pool else None
 
-            kernel, configuration = recording.kernels[step.kernel], configuration_of(step, addresses)
-            if number == 0:
-                # It must not start during the flush, before the clock.
-                configuration = configuration.model_copy(update={"dependent": False})
-            self.actions.append(modules[kernel.code].bind(kernel.symbol, configuration))
-
-    def run(self, clock: Clock) -> tuple[float, ...]:
-        if clock == "whole":
-            return self.stopwatch(clock).measure()
-
-        if clock == "steps":
-            *times, overhead = self.stopwatch(clock).measure()
-            return tuple(max(time - overhead, 0.0) for time in times)
-
-        self._run_all()
-        torch.cuda.synchronize()
-        return ()
-
-    def stopwatch(self, clock: Clock) -> Stopwatch:
-        if clock not in self._stopwatches:
-            # After the steps comes an empty action, which measures the events themselves.
-            actions = [*self.actions, lambda: None] if clock == "steps" else [self._run_all]
-            self._stopwatches[clock] = Stopwatch(actions)
-        return self._stopwatches[clock]
-
-    def _run_all(self) -> None:
+    def run(self) -> None:
         for action in self.actions:
             action()
+        torch.cuda.synchronize()
+
+    def lap(self) -> Lap:
+        lap = self._clock.lap(self.course)
+        if self._adopting:
+            self._adopting.deliver()
+        return lap
+
+    @cached_property
+    def course(self) -> Course:
+        return self._clock.capture(self._adopting.actions if self._adopting else self.actions, self._pool)

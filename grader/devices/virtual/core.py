@@ -1,4 +1,4 @@
-"""The compiled core, from the sources in core/. The structures mirror interface.cpp, machine.h and finding.h.
+"""The compiled core, from the sources in core/. The structures mirror interface.cpp and its headers.
 
 Trust boundary: the core reads and runs the learner's PTX, so it is loaded for use in sandboxes alone.
 """
@@ -11,18 +11,26 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
+from typing import Any, Self
+
+from grader.counters import Counter, Counts
 
 LIBRARY = Path(__file__).with_name("libcore.so")
 
 Trouble = IntEnum(
     "Trouble",
     "NONE MALFORMED UNSUPPORTED OUT_OF_MEMORY BAD_LAUNCH OUT_OF_BOUNDS MISALIGNED RACE OPERAND_CHANGED "
-    "MISSED_BARRIER DEADLOCK ASSERTION ILLEGAL_INSTRUCTION UNWRITTEN_READ NON_FINITE EARLY_ACCESS",
+    "MISSED_BARRIER DEADLOCK ASSERTION ILLEGAL_INSTRUCTION UNWRITTEN_READ NON_FINITE EARLY_ACCESS "
+    "LANE_RACE",
     start=0,
 )
 
 NO_REGION, SHARED_REGION, LOCAL_REGION, VARIABLE_REGION = -1, -2, -3, -4
 EVERY_LINE = -1
+LOAD = 0
+
+# The party is a torch operator, which the finding's detail names.
+NO_THREAD = -1
 
 Dim3 = c_uint32 * 3
 
@@ -51,7 +59,7 @@ class Settings(ctypes.Structure):
         *((name, c_uint32) for name in ("shared_bytes_per_block", "checked", "reversed", "watches_floats")),
         ("replaced", c_int32),
         ("replaced_line", c_int32),
-        *((name, c_uint32) for name in ("filler", "sampled", "sample_seed")),
+        *((name, c_uint32) for name in ("filler", "spoils_loads", "doubts_loads", "sampled", "sample_seed")),
     )
 
 
@@ -62,8 +70,53 @@ class Region(ctypes.Structure):
         ("bytes", c_void_p),
         ("states", c_void_p),
         ("can_race", c_uint32),
-        ("most_read", POINTER(c_uint64)),
+        ("element_bytes", c_uint32),
         ("before_predecessor", c_void_p),
+    )
+
+
+class List(ctypes.Structure):
+    _fields_ = (("items", c_void_p), ("count", c_uint64))
+
+    @classmethod
+    def of(cls, array: "ctypes.Array[Any]") -> Self:
+        """`cast` keeps the array alive."""
+        return cls(ctypes.cast(array, c_void_p), len(array))
+
+    def copied(self, kind: Any) -> Any:
+        return (kind * self.count).from_buffer_copy(
+            ctypes.string_at(self.items, self.count * ctypes.sizeof(kind))
+        )
+
+
+class TalliedInput(ctypes.Structure):
+    _fields_ = (("last_element", c_uint32), ("most_read", c_uint32))
+
+
+class Origins(ctypes.Structure):
+    _fields_ = (("bytes", c_void_p), ("elements", c_void_p))
+
+
+class RacingLoad(ctypes.Structure):
+    _fields_ = (
+        ("stretch", c_uint64),
+        *((name, c_uint32) for name in ("offset", "size", "lanes")),
+        ("line", c_int32),
+    )
+
+
+class Watch(ctypes.Structure):
+    _fields_ = (
+        *((name, c_uint32) for name in ("counts", "forgives_strays")),
+        *((name, List) for name in ("drawn_blocks", "tallied", "origins", "spoiled")),
+    )
+
+
+class Span(ctypes.Structure):
+    _fields_ = (
+        ("block", c_uint64),
+        *((name, c_int32) for name in ("buffer", "access")),
+        *((name, c_int64) for name in ("first", "length", "stride", "count")),
     )
 
 
@@ -79,9 +132,8 @@ class Description(ctypes.Structure):
 class _Report(ctypes.Structure):
     _fields_ = (
         ("suspicion_count", c_uint32),
-        ("suspicions", Finding * 16),
-        ("printed", c_void_p),
-        ("printed_size", c_uint64),
+        ("suspicions", Finding * 64),
+        *((name, List) for name in ("printed", "lines", "spans", "racing_loads")),
     )
 
 
@@ -92,6 +144,9 @@ class Report:
     failure: Finding | None
     suspicions: list[Finding]
     printed: bytes
+    lines: dict[int, Counts]
+    spans: list[Span]
+    racing_loads: "ctypes.Array[RacingLoad]"
 
 
 class CoreError(Exception):
@@ -139,16 +194,30 @@ class Ptx:
         _raise_if_any(finding)
         return blocks
 
-    def launch(self, symbol: str, settings: Settings, parameters: bytes, regions: Sequence[Region]) -> Report:
+    def launch(
+        self,
+        symbol: str,
+        settings: Settings,
+        parameters: bytes,
+        regions: Sequence[Region],
+        watch: Watch | None = None,
+    ) -> Report:
         """`parameters` must be as long as `describe` says."""
         report, finding, table = _Report(), Finding(), (Region * len(regions))(*regions)
         library().kg_launch(
             *(self._handle, symbol.encode(), byref(settings), parameters),
-            *(table, len(regions), byref(report), byref(finding)),
+            *(table, len(regions), byref(watch or Watch()), byref(report), byref(finding)),
         )
-        printed = ctypes.string_at(report.printed, report.printed_size)
         return Report(
-            finding if finding.trouble else None, report.suspicions[: report.suspicion_count], printed
+            failure=finding if finding.trouble else None,
+            suspicions=report.suspicions[: report.suspicion_count],
+            printed=ctypes.string_at(report.printed.items, report.printed.count),
+            lines={
+                line: {counter: count for counter, count in zip(Counter, counts, strict=True) if count}
+                for line, *counts in report.lines.copied(c_uint64 * (1 + len(Counter)))
+            },
+            spans=list(report.spans.copied(Span)),
+            racing_loads=report.racing_loads.copied(RacingLoad),
         )
 
 

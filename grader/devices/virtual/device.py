@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, cached_property
 
 import torch
@@ -45,6 +46,9 @@ class VirtualDevice:
 
     def measure(self, action: Action) -> float:
         return microseconds(action)
+
+    def timing(self) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def encode(self, tensor_map: TensorMap) -> bytes:
         return tensor_maps.encode(tensor_map)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grader.devices.protocol import DeviceError
 from grader.devices.virtual import core
 from grader.devices.virtual.core import Finding, Party, Trouble
-from grader.messages import GUARD_BYTES, Reason
+from grader.messages import GUARD_BYTES, Reason, Site
 
 # An address further than this from every buffer is not an index into the nearest.
 _FARTHEST_INDEX_BYTES = 1 << 35
@@ -28,10 +28,46 @@ class Label:
     """For a read of what nothing has written."""
 
 
-def as_error(finding: Finding, labels: Sequence[Label] = (), launch_line: int | None = None) -> DeviceError:
+class FindingError(DeviceError):
+    finding: Finding
+
+
+def as_error(
+    finding: Finding,
+    labels: Sequence[Label] = (),
+    step: int | None = None,
+    launch_line: int | None = None,
+    leads_to: Finding | None = None,
+) -> FindingError:
+    """A replay gives the labels of its buffers, the step's number and line, and any stray that follows."""
     line = finding.party.line or launch_line
-    reason, message = _Wording(finding, labels, line).reason_and_message()
-    return DeviceError(reason, message, line)
+    reason, message = _Wording(finding, labels, line).reason_and_message(reaches_output=not leads_to)
+    if leads_to:
+        _, stray = _Wording(leads_to, labels, leads_to.party.line).reason_and_message()
+        message += f" What is read there goes into an address, at {stray}."
+
+    lacking = finding.detail.decode(errors="replace") if finding.trouble == Trouble.UNSUPPORTED else None
+    error = FindingError(
+        reason, message, line, lacking, None if step is None else _site(finding, labels, step)
+    )
+    error.finding = finding
+    return error
+
+
+def _site(finding: Finding, labels: Sequence[Label], step: int) -> Site:
+    rival = tuple(finding.other.block) if finding.trouble in (Trouble.RACE, Trouble.LANE_RACE) else None
+    site = Site(step=step, block=tuple(finding.party.block), rival=rival)
+    if not 0 <= finding.region < len(labels) or abs(finding.offset) > _FARTHEST_INDEX_BYTES:
+        return site
+
+    offset = _first_outside(finding) if finding.trouble == Trouble.OUT_OF_BOUNDS else finding.offset
+    element = offset // (labels[finding.region].element_bytes or 1)
+    return site.model_copy(update={"buffer": finding.region, "element": element})
+
+
+def _first_outside(finding: Finding) -> int:
+    """A vector may begin inside."""
+    return int(max(finding.offset, finding.extent) if finding.offset >= 0 else finding.offset)
 
 
 class _Wording:
@@ -39,9 +75,10 @@ class _Wording:
         self._finding = finding
         self._detail: str = finding.detail.decode(errors="replace")
         self._label = self._label_of(labels)
-        self._place = f"line {line}, " * bool(line) + _block(finding.party)
+        who = self._detail if finding.party.thread == core.NO_THREAD else _block(finding.party)
+        self._place = f"line {line}, " * bool(line) + who
 
-    def reason_and_message(self) -> tuple[Reason, str]:
+    def reason_and_message(self, reaches_output: bool = True) -> tuple[Reason, str]:
         place, detail, thread = self._place, self._detail, self._finding.party.thread
         match self._finding.trouble:
             case Trouble.OUT_OF_BOUNDS:
@@ -53,6 +90,13 @@ class _Wording:
                 )
             case Trouble.RACE:
                 return Reason.RACE, self._race()
+            case Trouble.LANE_RACE:
+                other = self._finding.other
+                return Reason.RACE, (
+                    f"{place}, thread {thread}: {self._access()} races with {_line(other)}, which writes it "
+                    f"in thread {other.thread}. The threads of a warp need not run in step, so put "
+                    "__syncwarp() between the two."
+                )
             case Trouble.OPERAND_CHANGED:
                 return Reason.RACE, (
                     f"{place}: this product's operands in shared memory are overwritten before its wait"
@@ -63,9 +107,9 @@ class _Wording:
                     "launch must first wait, with gdc_wait() or cudaGridDependencySynchronize()."
                 )
             case Trouble.UNWRITTEN_READ:
+                effect = ", reaches the output" * reaches_output
                 return Reason.UNWRITTEN_READ, (
-                    f"{place}: {self._access()}, which nothing has written, reaches the output. "
-                    f"{self._label.advice}"
+                    f"{place}: {self._access()}, which nothing has written{effect}. {self._label.advice}"
                 ).strip()
             case Trouble.MISSED_BARRIER:
                 return Reason.MISSED_BARRIER, (
@@ -100,9 +144,7 @@ class _Wording:
                 f"{self._place}: {_NOUNS[finding.party.access]} an address in no tensor",
             )
 
-        # Of a vector that begins inside, the first element that is outside.
-        offset = max(finding.offset, finding.extent) if finding.offset >= 0 else finding.offset
-        width = self._label.element_bytes
+        offset, width = _first_outside(finding), self._label.element_bytes
         count, unit = (finding.extent // width, "element") if width else (finding.extent, "byte")
         message = f"{self._place}: {self._access(offset)}, which has {count} {unit}{'s' * (count != 1)}"
         return Reason.OUT_OF_BOUNDS if distance < GUARD_BYTES else Reason.WILD_ACCESS, message
@@ -116,10 +158,8 @@ class _Wording:
             who, whom = self._place, _block(other)
             advice = "Blocks run in any order, so use atomics or another launch."
 
-        where = f"line {other.line}" if other.line else "another line"
-        return (
-            f"{who}: {self._access()} races with {where}, which {_VERBS[other.access]} it in {whom}. {advice}"
-        )
+        deed = f"which {_VERBS[other.access]} it in {whom}"
+        return f"{who}: {self._access()} races with {_line(other)}, {deed}. {advice}"
 
     def _access(self, offset: int | None = None) -> str:
         offset = self._finding.offset if offset is None else offset
@@ -146,6 +186,10 @@ class _Wording:
         if region == core.LOCAL_REGION:
             return Label("the thread's local memory")
         return Label(f"the variable {name}" if region == core.VARIABLE_REGION else "a tensor")
+
+
+def _line(party: Party) -> str:
+    return f"line {party.line}" if party.line else "another line"
 
 
 def _block(party: Party) -> str:

@@ -13,6 +13,7 @@ from grader.results import Device
 class VirtualGpu:
     torch_device = torch.device("cpu")
     slowness = 3.0
+    room = 1
     sees_accesses = True
     timer: Timer | None = None
 
@@ -23,7 +24,7 @@ class VirtualGpu:
     def arena(self, size: int) -> HostArena:
         return HostArena(size)
 
-    def turn(self) -> AbstractContextManager[Turn]:
+    def turn(self, *, whole: bool = False) -> AbstractContextManager[Turn]:
         return nullcontext(_AnyTime())
 
     def free_bytes(self) -> int:

@@ -70,14 +70,19 @@ class VirtualModule:
             raise as_error(report.failure)
 
     def run(
-        self, symbol: str, configuration: Configuration, regions: Sequence[core.Region], **options: int
+        self,
+        symbol: str,
+        configuration: Configuration,
+        regions: Sequence[core.Region],
+        watch: core.Watch | None = None,
+        **options: int,
     ) -> core.Report:
         """`options` are further fields of `core.Settings`."""
         if tuple(map(len, configuration.parameters)) != self.kernel(symbol).parameter_sizes:
             raise ValueError("the recorded parameters are not the kernel's")
 
         settings = self._settings(symbol, configuration, **options)
-        return self._ptx.launch(symbol, settings, b"".join(configuration.parameters), regions)
+        return self._ptx.launch(symbol, settings, b"".join(configuration.parameters), regions, watch)
 
     @cached_property
     def _ptx(self) -> core.Ptx:

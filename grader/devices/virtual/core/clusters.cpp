@@ -37,6 +37,7 @@ void start_warp(const Launch& launch, Warp& warp, u32 agents, u32 moment) {
     warp.is_spinning = warp.has_given_way = false;
     warp.at_barrier = {};
     warp.cluster_phase = 0;
+    warp.stretch = 0;
     warp.last_shared_access = {};
 }
 
@@ -108,6 +109,9 @@ std::unique_ptr<Cluster> make_cluster(Launch& launch) {
         block.shared.owner = &block;
         block.shared.can_race =
             launch.settings.checked && (volume(launch.settings.block) > kLanes || cluster->blocks.size() > 1);
+
+        // Triton places its own barriers.
+        block.shared.checks_lanes = launch.settings.checked && !is_made_by_triton(launch.kernel);
         block.warps = std::vector<Warp>(round_up(volume(launch.settings.block), kLanes) / kLanes);
 
         u32 number = 0;
@@ -154,6 +158,7 @@ void start_cluster(Launch& launch, Cluster& cluster, u64 number) {
         block.mbarriers.clear();
         block.exited_clock = {};
         block.bypass = {};
+        block.tally = {};
         start_shared_memory(launch, block.shared);
         for (Warp& warp : block.warps) start_warp(launch, warp, agents, moment);
     }

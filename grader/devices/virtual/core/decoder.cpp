@@ -70,6 +70,10 @@ void Decoder::append() {
         }};
     }
 
+    std::string_view opcode = statement_.opcode();
+    instruction.meets = instruction.gathering != Gathering::None || instruction.steers ||
+                        instruction.gives_way || opcode == "mbarrier" || opcode == "fence" ||
+                        opcode == "membar";
     instruction.guard = guard;
     kernel_.code.push_back(std::move(instruction));
     kernel_.annotations.push_back(std::move(annotation_));

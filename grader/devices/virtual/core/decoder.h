@@ -23,6 +23,12 @@ struct Address {
 
     u64 of(const Warp& warp, int lane) const { return from(warp.get(base, lane)); }
 
+    PerLane<u64> of_lanes(const Warp& warp) const {
+        PerLane<u64> addresses;
+        for (int lane = 0; lane < kLanes; lane++) addresses[lane] = of(warp, lane);
+        return addresses;
+    }
+
     u64 from(u64 base_value) const {
         u64 address = base_value + offset;
         if (space == Space::Shared) return kSharedWindow + s32(address);

@@ -22,6 +22,7 @@ enum class Trouble : int32_t {
     UnwrittenRead,
     NonFinite,
     EarlyAccess,
+    LaneRace,
 };
 
 enum class Access : int32_t { Load, Store, Atomic };

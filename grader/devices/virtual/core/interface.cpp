@@ -8,9 +8,31 @@ struct Buffer {
     u64 address, size;
     u8* bytes;
     u8* states;  // For each byte whether it has been written, or null if all have.
-    u32 can_race;
-    u64* most_read;  // Unless null, raised to the most bytes that one block reads.
+    u32 can_race, element_bytes;
     const u8* before_predecessor;
+};
+
+// For each byte of a buffer or a variable, the element of a tallied input that it stands for.
+struct Origins {
+    const u8* bytes;
+    const u32* elements;
+};
+
+template <class T>
+struct List {
+    T* items;
+    u64 count;
+
+    std::span<T> span() const { return {items, count}; }
+};
+
+// What to observe of a launch.
+struct Watch {
+    u32 counts, forgives_strays;
+    List<const u64> drawn_blocks;
+    List<TalliedInput> tallied;
+    List<const Origins> origins;
+    List<const RacingLoad> spoiled;
 };
 
 struct Description {
@@ -22,9 +44,13 @@ struct Description {
 
 struct Report {
     u32 suspicion_count;
-    Finding suspicions[16];
-    const char* printed;  // Valid until the next launch.
-    u64 printed_size;
+    Finding suspicions[kMaxSuspicions];
+
+    // Valid until the next launch.
+    List<const char> printed;
+    List<const LineCounts> lines;
+    List<const Span> spans;
+    List<const RacingLoad> racing_loads;
 };
 
 namespace {
@@ -53,9 +79,7 @@ void map_memory(Launch& launch, const Buffer* buffers, u32 count) {
         regions.back().states = launch.settings.checked ? buffers[number].states : nullptr;
         regions.back().can_race = launch.settings.checked && buffers[number].can_race;
         regions.back().before_predecessor = buffers[number].before_predecessor;
-        if (u64* most_read = buffers[number].most_read) {
-            regions.back().tally = std::make_unique<Tally>(buffers[number].size, *most_read);
-        }
+        regions.back().element_bytes = std::max(buffers[number].element_bytes, 1u);
     }
 
     for (const Module::Global& global : launch.module.globals()) {
@@ -63,6 +87,27 @@ void map_memory(Launch& launch, const Buffer* buffers, u32 count) {
         regions.back().name = global.variable->name;
         regions.back().is_read_only = global.variable->space == Space::Constant;
         regions.back().can_race = launch.settings.checked && !regions.back().is_read_only;
+    }
+}
+
+void set_watch(Launch& launch, const Watch& watch) {
+    Observers& observers = launch.observers;
+    if (watch.counts) observers.counters.emplace(launch.kernel);
+    if (watch.drawn_blocks.count) observers.footprints.emplace(watch.drawn_blocks.span());
+    observers.tallied = watch.tallied.span();
+    observers.forgives_strays = watch.forgives_strays;
+
+    for (const RacingLoad& load : watch.spoiled.span()) {
+        for (u32 at = 0; at < load.size; at++)
+            launch.spoiled_lanes[{load.stretch, load.offset + at}] |= load.lanes;
+    }
+
+    for (Region& region : launch.memory.regions) {
+        for (const Origins& origins : watch.origins.span()) {
+            if (origins.bytes == region.bytes) region.origins = origins.elements;
+        }
+        region.is_observed =
+            !region.is_read_only && (observers.counters || observers.footprints || region.origins);
     }
 }
 
@@ -122,15 +167,21 @@ kg_resident_blocks(Module* module, const char* name, const Settings* settings, F
 // says.
 EXPORTED void kg_launch(
     Module* module, const char* name, const Settings* settings, const u8* parameters, const Buffer* buffers,
-    u32 buffer_count, Report* report, Finding* finding
+    u32 buffer_count, const Watch* watch, Report* report, Finding* finding
 ) {
     static thread_local std::string printed;
+    static thread_local std::vector<LineCounts> lines;
+    static thread_local std::vector<Span> spans;
+    static thread_local std::vector<RacingLoad> racing_loads;
     printed.clear();
+    racing_loads.clear();
+    Observers observers;
 
     guarded(finding, [&] {
         const Kernel& kernel = module->kernel(name);
-        Launch launch{*module, kernel, *settings, printed};
+        Launch launch{*module, kernel, *settings, printed, observers};
         map_memory(launch, buffers, buffer_count);
+        set_watch(launch, *watch);
 
         std::vector<u8> arguments(kernel.parameter_bytes);
         for (const Variable* parameter : kernel.entry->parameters) {
@@ -153,11 +204,19 @@ EXPORTED void kg_launch(
             return std::pair(region.address, region.size);
         });
         run(launch);
-
-        report->suspicion_count = launch.suspicions.size();
-        std::ranges::copy(launch.suspicions, report->suspicions);
     });
+    report->suspicion_count = observers.suspicions.size();
+    std::ranges::copy(observers.suspicions, report->suspicions);
 
-    report->printed = printed.data();
-    report->printed_size = printed.size();
+    guarded(finding, [&] {
+        lines = observers.counters ? observers.counters->lines() : std::vector<LineCounts>();
+        spans = observers.footprints ? observers.footprints->spans() : std::vector<Span>();
+        report->lines = {lines.data(), lines.size()};
+        report->spans = {spans.data(), spans.size()};
+
+        for (const auto& [line, loads] : observers.racing_loads)
+            racing_loads.insert(racing_loads.end(), loads.begin(), loads.end());
+        report->racing_loads = {racing_loads.data(), racing_loads.size()};
+    });
+    report->printed = {printed.data(), printed.size()};
 }

@@ -2,9 +2,14 @@
 #pragma once
 
 #include <cstring>
+#include <map>
+#include <set>
 
+#include "counters.h"
+#include "footprints.h"
 #include "memory.h"
 #include "program.h"
+#include "tally.h"
 
 struct Block;
 struct Cluster;
@@ -77,6 +82,8 @@ struct Warp {
 
     Clock clock;
     u32 epoch = 0;
+    u32 moment_of_load = 0;  // Of its last from shared memory, if such loads are doubted.
+    u64 stretch = 0;         // Numbered at its first access to shared memory: see lane_races.cpp.
     std::array<Mask, kBarriers> at_barrier{};
     u32 cluster_phase = 0;
     struct {
@@ -136,6 +143,11 @@ struct Warp {
     void exit(Mask lanes);
     void poll(u64 address);
 
+    // Tells the launch's counters, if it has any, of the request that `make` returns.
+    template <class Make>
+    void count(const Make& make) const;
+
+    u64 block_number() const;
     s32 line(u32 at, int lane) const;
     Party party(int lane, Access access = Access::Load) const;
     [[noreturn]] void fail(Trouble trouble, Mask lanes, const std::string& detail = "") const;
@@ -172,6 +184,7 @@ struct Block {
     u32 live_warps = 0;
     OwnedRegion shared;
     Knowledge knowledge;
+    Tally tally;
 
     std::array<Barrier, kBarriers> barriers;
     std::map<u64, Mbarrier> mbarriers;
@@ -221,8 +234,35 @@ struct Settings {
     s32 replaced_line;
     u32 filler;
 
+    // All that is loaded on that line is `filler`, if it comes from memory where a race is possible.
+    u32 spoils_loads;
+
+    // Go on after a load of shared memory that races with another warp's store: see dropped_loads.cpp.
+    u32 doubts_loads;
+
     // Unless this is 0, only so many clusters run: one from each equal stretch of the grid.
     u32 sampled, sample_seed;
+};
+
+// There are four kinds of suspicion, and many of one must not crowd out another. core.py mirrors the total.
+constexpr size_t kMaxSuspicionsOfAKind = 16, kMaxSuspicions = 4 * kMaxSuspicionsOfAKind;
+
+// Bytes of shared memory that some lanes load, and another changes in the same stretch. core.py mirrors this.
+struct RacingLoad {
+    u64 stretch;
+    u32 offset, size;
+    Mask lanes;
+    s32 line;
+};
+
+// They outlive the launch, so that one which fails has something to show too.
+struct Observers {
+    std::optional<Counters> counters;
+    std::optional<Footprints> footprints;
+    std::span<TalliedInput> tallied;
+    bool forgives_strays = false;
+    std::vector<Finding> suspicions;
+    std::map<s32, std::vector<RacingLoad>> racing_loads;  // By line.
 };
 
 struct Launch {
@@ -230,17 +270,31 @@ struct Launch {
     const Kernel& kernel;
     Settings settings;
     std::string& printed;
+    Observers& observers;
     Memory memory;
     Ordering ordering;
 
     u64 grid_workspace = 0;
     u64 changes = 0;  // Rises whenever something happens that a waiting thread could notice.
-    u64 ticks = 0;
-    std::vector<Finding> suspicions;
+    u64 ticks = 0, stretches = 0;
 
-    // Notes the first for each line. Says whether the line's values are to be replaced.
+    // By stretch and byte, the lanes that raced in an earlier run, and get `filler` in this one.
+    std::map<std::pair<u64, u64>, Mask> spoiled_lanes;
+    std::set<std::pair<u64, u64>> doubted_loads;
+
+    // Notes the first of its kind for each line. Says whether the line's values are to be replaced.
     bool suspect(Trouble trouble, s32 line, const std::function<Finding()>& finding);
 };
+
+template <class Make>
+void Warp::count(const Make& make) const {
+    if (auto& counters = launch->observers.counters) counters->note_request(pc, make());
+}
+
+inline u64 Warp::block_number() const {
+    const Dim3 &index = block->index, &grid = launch->settings.grid;
+    return index[0] + grid[0] * (index[1] + u64{grid[1]} * index[2]);
+}
 
 // clusters.cpp
 void check_launch(const Launch& launch);
@@ -263,6 +317,9 @@ void arrive(
 void arrive_in_cluster(Warp& warp, Mask lanes);
 void leave_barriers(Warp& warp, Mask exited);
 void note_shared_access(Warp& warp, Mask lanes);
+
+// races.cpp
+bool is_made_by_triton(const Kernel& kernel);
 
 // non_finite.cpp
 void run_watching_floats(Warp& warp, Mask lanes);

@@ -4,6 +4,10 @@
 
 namespace {
 
+// A loop that runs off a buffer might otherwise never end.
+constexpr u32 kMaxStrays = 1 << 20;
+constexpr s64 kFarthestStray = 1 << 24;
+
 bool is_in_window(u64 address, u64 window) { return address - window + kWindowBytes < 2 * kWindowBytes; }
 
 u64 distance(u64 start, u64 size, u64 address) {
@@ -70,19 +74,57 @@ u64 Accessor::locate_anew(int lane, u64 address, u32 size, u32 alignment, Access
         start_ = region_->address;
         size_ = region_->size;
     }
-    is_watched_ = region_->states || region_->can_race || region_->tally;
+    is_watched_ = region_->states || region_->can_race || region_->is_observed;
     if (region_->can_race && !region_->owner) {
         warp_.epoch = launch.ordering.number_of({segment_, warp_.clock.moments[warp_.agent]}, warp_.epoch);
     }
 
     u64 offset = address - start_;
-    if (offset >= size_ || size > size_ - offset)
+    if (offset >= size_ || size > size_ - offset) {
+        if (forgive(offset, size, access)) return 0;
         throw finding(Trouble::OutOfBounds, lane, offset, size, access);
+    }
     if (address & (alignment - 1)) throw finding(Trouble::Misaligned, lane, offset, alignment, access);
 
     // Each lane has a stack of its own at the same addresses.
     if (region_ == &warp_.stacks) size_ = 0;
     return base + offset;
+}
+
+// A stray load then gives zeros, and a stray store is lost.
+bool Accessor::forgive(s64 offset, u32 size, Access access) {
+    Launch& launch = *warp_.launch;
+    bool is_near = offset > -kFarthestStray && offset < s64(size_) + kFarthestStray;
+    if (!launch.observers.forgives_strays || region_->number < 0 || !is_near ||
+        ++launch.memory.strays > kMaxStrays) {
+        return false;
+    }
+
+    draw(offset, size, access);
+    launch.memory.nowhere.own_bytes.assign(size, 0);
+    launch.memory.nowhere.bytes = launch.memory.nowhere.own_bytes.data();
+    region_ = &launch.memory.nowhere;
+    size_ = 0;
+    is_watched_ = false;
+    return true;
+}
+
+void Accessor::observe(u64 offset, u32 size, Access access) {
+    Observers& observers = warp_.launch->observers;
+    if (observers.counters)
+        observers.counters->note_bytes(warp_.pc, access, start_ + offset, size, semantics_.is_bulk);
+    if (region_->origins && access != Access::Store)
+        warp_.block->tally.note(observers.tallied, region_->origins + offset, size);
+    draw(offset, size, access);
+}
+
+void Accessor::draw(s64 offset, u32 size, Access access) {
+    auto& footprints = warp_.launch->observers.footprints;
+    if (!footprints || region_->number < 0) return;
+
+    int shift = std::countr_zero(region_->element_bytes);
+    s64 first = offset >> shift, last = (offset + size - 1) >> shift;
+    footprints->note(warp_.block_number(), region_->number, access, first, last - first + 1);
 }
 
 Finding Accessor::finding(Trouble trouble, int lane, s64 offset, u32 size, Access access) const {
@@ -109,9 +151,15 @@ void Accessor::note_load(int lane, u64 offset, u32 size, u8* value, Access acces
         if (differs) note_unwritten(lane, offset, size, value, access);
     }
     if (region_->can_race) check_read(lane, offset, size, value, access);
-    if (region_->tally) {
-        const Dim3 &index = warp_.block->index, &grid = warp_.launch->settings.grid;
-        region_->tally->note(index[0] + grid[0] * (index[1] + grid[1] * index[2]), offset, size);
+    if (checks_lanes()) check_lanes_read(1u << lane, offset, size);
+    if (region_->is_observed) observe(offset, size, access);
+
+    const Settings& settings = warp_.launch->settings;
+    if (settings.replaced == Trouble::LaneRace && checks_lanes())
+        spoil_racing_bytes(lane, offset, size, value);
+    if (settings.spoils_loads && (region_->owner || region_->can_race) &&
+        warp_.line(warp_.pc, lane) == settings.replaced_line) {
+        std::memset(value, settings.filler, size);
     }
 }
 
@@ -132,7 +180,9 @@ void Accessor::note_unwritten(int lane, u64 offset, u32 size, u8* value, Access 
 void Accessor::note_store(int lane, u64 offset, u32 size, const void* value, Access access) {
     if (region_->is_read_only)
         warp_.fail(Trouble::IllegalInstruction, 1u << lane, "stores into constant memory");
+    if (region_->is_observed) observe(offset, size, access);
     if (region_->can_race) check_write(lane, offset, size, static_cast<const u8*>(value), access);
+    if (checks_lanes()) check_lane_write(lane, offset, size, static_cast<const u8*>(value));
 
     if (u8* states = region_->states) {
         if (states[offset] == kGap || states[offset + size - 1] == kGap) {

@@ -3,9 +3,9 @@
 
 #include <cstring>
 
+#include "history.h"
 #include "ordering.h"
 #include "program.h"
-#include "tally.h"
 
 struct Block;
 
@@ -18,6 +18,22 @@ struct Stamp {
 // The history of some bytes: their last writer, and two of those who have read them since.
 struct Cell {
     Stamp writer, first_reader, last_reader;
+
+    bool is_used() const { return writer.moment || first_reader.moment; }
+};
+
+// Some lanes' accesses by one instruction.
+struct Touch {
+    u32 pc;
+    Mask lanes;
+};
+
+// What the lanes of one warp have done to some bytes of shared memory in one stretch: see lane_races.cpp.
+struct LaneCell {
+    u64 stretch;
+    Touch writers, readers[2];
+
+    bool is_used() const { return stretch; }
 };
 
 enum ByteState : u8 { kUnwritten, kWritten, kGap };
@@ -33,12 +49,15 @@ struct Region {
     std::string_view name;
     Block* owner = nullptr;  // Of shared memory.
     bool is_read_only = false;
-    bool can_race = false;
-    std::unique_ptr<Tally> tally;
+    bool can_race = false, checks_lanes = false;
 
-    // A cell stands for 16 bytes until a narrower access makes them all split.
-    Zeroed<Cell> cells;
-    int cell_shift = 4;
+    // For the launch's observers, if it has any.
+    bool is_observed = false;
+    u32 element_bytes = 1;
+    const u32* origins = nullptr;  // See tally.h.
+
+    History<Cell> history;
+    History<LaneCell> lane_history;
     Zeroed<u32> releases;    // For each word of global memory, the node that a reader acquires.
     Zeroed<u8> overwritten;  // Kept only to learn whether a race between warps matters.
 
@@ -61,11 +80,18 @@ struct OwnedRegion : Region {
 
 struct Memory {
     std::deque<Region> regions;  // Global memory, variables and the parameters, by address.
+
+    // Where the stray accesses go that a launch forgives.
+    OwnedRegion nowhere;
+    u32 strays = 0;
 };
 
-// In the memory model's sense: atomic, volatile, or with a stated scope.
 struct Semantics {
+    // In the memory model's sense: atomic, volatile, or with a stated scope.
     bool is_strong = false, releases = false;
+
+    // Made by the copy engine, and not by a lane.
+    bool is_bulk = false;
 };
 
 // The accesses of one instruction in one warp. Addresses are generic.
@@ -82,6 +108,11 @@ public:
         u64 offset = locate(lane, address, size, alignment, Access::Load);
         std::memcpy(value, region_->bytes + offset, size);
         if (is_watched_) note_load(lane, offset, size, static_cast<u8*>(value), Access::Load);
+    }
+
+    // These lanes have taken the value of the latest load too.
+    void share_load(Mask lanes, u64 address, u32 size) {
+        if (lanes && checks_lanes()) check_lanes_read(lanes, address - start_, size);
     }
 
     void store(int lane, u64 address, u32 size, u32 alignment, const void* value) {
@@ -112,6 +143,9 @@ private:
     }
 
     u64 locate_anew(int lane, u64 address, u32 size, u32 alignment, Access access);
+    bool forgive(s64 offset, u32 size, Access access);
+    void observe(u64 offset, u32 size, Access access);
+    void draw(s64 offset, u32 size, Access access);
     void note_load(int lane, u64 offset, u32 size, u8* value, Access access);
     void note_store(int lane, u64 offset, u32 size, const void* value, Access access);
     void note_unwritten(int lane, u64 offset, u32 size, u8* value, Access access);
@@ -122,7 +156,6 @@ private:
     void check_write(int lane, u64 offset, u32 size, const u8* value, Access access);
     void check_dependency(int lane, u64 offset, u32 size, Access access);
     void synchronize(u64 offset, bool writes);
-    Cell* cells_for(u64 offset, u32 size);
     Stamp stamp(Access access) const;
     bool is_own(Stamp stamp) const;
     bool is_concurrent(Stamp stamp) const;
@@ -131,6 +164,22 @@ private:
     const std::array<u32, 3>& block_of(Stamp stamp) const;
     Finding race(int lane, u64 offset, Access access, Stamp other, bool other_writes) const;
     bool suspect_race(int lane, u64 offset, Access access, Stamp other) const;
+
+    // dropped_loads.cpp
+    bool doubts_loads() const;
+    bool doubt_own_load(u64 offset);
+    bool doubt_earlier_loads(u64 offset);
+    bool doubt(const Warp& reader, u32 moment, u64 offset);
+    void spoil_doubted_bytes(u64 offset, u32 size, u8* value);
+
+    // lane_races.cpp
+    bool checks_lanes() const;
+    std::span<LaneCell> lane_cells(u64 offset, u32 size);
+    void check_lanes_read(Mask lanes, u64 offset, u32 size);
+    void check_lane_write(int lane, u64 offset, u32 size, const u8* value);
+    void suspect_lanes(Touch readers, Touch writers, u64 offset) const;
+    void spoil_racing_bytes(int lane, u64 offset, u32 size, u8* value) const;
+    void spoil(u64 stretch, int lane, u64 offset, u32 size, u8* value) const;
 
     Warp& warp_;
     Mask lanes_;

@@ -49,6 +49,7 @@ struct Instruction {
     std::optional<u32> target;  // Of a direct branch, which the scheduler takes itself.
     bool steers = false;        // The step decides where its lanes go on.
     bool gives_way = false;     // Other warps catch up before it runs: see warps.cpp.
+    bool meets = false;         // It may order the accesses of a warp's lanes: see lane_races.cpp.
 };
 
 // What is known of an instruction beside what runs it.

@@ -1,5 +1,5 @@
 // Two accesses race if they touch the same byte, one of them writes, and neither happens before the other.
-// They must be in different warps.
+// They must be in different warps: lane_races.cpp has the rest.
 //
 // Only what is certain is reported. So these pass:
 // - a store that changes nothing, such as the second of two stores of one value;
@@ -12,31 +12,12 @@
 // warps load the same elements, and all but one may drop them.
 #include "machine.h"
 
-// Warps that hold the same element may each have rounded it in their own way, so the copies need not be
-// equal. A CUDA source may name an array as Triton does, but its launch bounds become `.maxntid`.
-static bool is_made_by_triton(const Kernel& kernel) {
+// A CUDA source may name an array as Triton does, but its launch bounds become `.maxntid`.
+bool is_made_by_triton(const Kernel& kernel) {
     return kernel.entry->directives.contains(".reqntid") &&
            std::ranges::any_of(kernel.offsets, [](const auto& placed) {
                return placed.first->is_extern && placed.first->name == "global_smem";
            });
-}
-
-Cell* Accessor::cells_for(u64 offset, u32 size) {
-    Region& region = *region_;
-    int shift = std::min(std::countr_zero(offset | size), region.cell_shift);
-
-    if (!region.cells || shift < region.cell_shift) {
-        Zeroed<Cell> finer = zeroed<Cell>((region.size >> shift) + 16);
-        int factor = 1 << (region.cell_shift - shift);
-        for (u64 old = 0; region.cells && old <= region.size >> region.cell_shift; old++) {
-            const Cell& cell = region.cells[old];
-            if (cell.writer.moment || cell.first_reader.moment)
-                std::fill_n(&finer[old * factor], factor, cell);
-        }
-        region.cells = std::move(finer);
-        region.cell_shift = shift;
-    }
-    return &region.cells[offset >> shift];
 }
 
 inline Stamp Accessor::stamp(Access access) const {
@@ -78,10 +59,11 @@ inline bool Accessor::is_by_rival_warp(Stamp stamp) const {
 
 void Accessor::check_read(int lane, u64 offset, u32 size, u8* value, Access access) {
     if (region_->before_predecessor) check_dependency(lane, offset, size, access);
-    Cell* cells = cells_for(offset, size);
+    Cell* cells = region_->history.of(offset, size, region_->size).data();
     Stamp own = stamp(access);
+    if (region_->owner && doubts_loads()) spoil_doubted_bytes(offset, size, value);
 
-    const u32 shift = region_->cell_shift, cell_size = 1 << shift;
+    const u32 shift = region_->history.shift, cell_size = 1 << shift;
     for (u32 at = 0; at < size; at += cell_size) {
         Cell& cell = cells[at >> shift];
 
@@ -89,6 +71,7 @@ void Accessor::check_read(int lane, u64 offset, u32 size, u8* value, Access acce
         bool are_plain = !own.is_strong && !cell.writer.is_strong;
         if (are_plain && is_concurrent(cell.writer) && !is_own(cell.first_reader) &&
             !is_own(cell.last_reader)) {
+            if (doubt_own_load(offset + at)) continue;
             throw race(lane, offset + at, access, cell.writer, true);
         }
         if (are_plain && is_by_rival_warp(cell.writer) && !is_by_own_warp(cell.first_reader) &&
@@ -108,9 +91,9 @@ void Accessor::check_read(int lane, u64 offset, u32 size, u8* value, Access acce
 
 void Accessor::check_write(int lane, u64 offset, u32 size, const u8* value, Access access) {
     if (region_->before_predecessor) check_dependency(lane, offset, size, access);
-    Cell* cells = cells_for(offset, size);
+    Cell* cells = region_->history.of(offset, size, region_->size).data();
     Stamp own = stamp(access);
-    u32 cell_size = 1 << region_->cell_shift;
+    u32 cell_size = 1 << region_->history.shift;
     bool follows_fence = region_->releases && region_->releases[offset / 4];
     if (own.is_atomic) synchronize(offset, false);
 
@@ -118,10 +101,11 @@ void Accessor::check_write(int lane, u64 offset, u32 size, const u8* value, Acce
     if (keeps_overwritten && !region_->overwritten) region_->overwritten = zeroed<u8>(region_->size);
 
     for (u32 at = 0; at < size; at += cell_size) {
-        Cell& cell = cells[at >> region_->cell_shift];
+        Cell& cell = cells[at >> region_->history.shift];
         bool is_writer_concurrent = is_concurrent(cell.writer) || is_by_rival_warp(cell.writer);
         bool is_reader_concurrent = is_concurrent(cell.first_reader) || is_concurrent(cell.last_reader);
 
+        // Warps that hold the same element may each have rounded it in their own way.
         bool may_be_copy = is_writer_concurrent && region_->owner && cell.writer.pc == own.pc;
         if ((is_writer_concurrent || is_reader_concurrent) &&
             (std::memcmp(region_->bytes + offset + at, value + at, cell_size) == 0 ||
@@ -137,7 +121,8 @@ void Accessor::check_write(int lane, u64 offset, u32 size, const u8* value, Acce
 
         for (Stamp reader : {cell.first_reader, cell.last_reader}) {
             if (own.is_strong || reader.is_strong) continue;
-            if (is_concurrent(reader)) throw race(lane, offset + at, access, reader, false);
+            if (is_concurrent(reader) && !doubt_earlier_loads(offset + at))
+                throw race(lane, offset + at, access, reader, false);
             if (is_by_rival_warp(reader)) suspect_race(lane, offset + at, access, reader);
         }
 
@@ -155,7 +140,8 @@ void Accessor::check_dependency(int lane, u64 offset, u32 size, Access access) {
     bool& has_waited = warp_.block->cluster->has_awaited_predecessor;
     for (u64 at = offset; !has_waited && at < offset + size; at++) {
         if (region_->bytes[at] == region_->before_predecessor[at]) continue;
-        if (region_->cells && region_->cells[at >> region_->cell_shift].writer.moment) continue;
+        if (region_->history.cells && region_->history.cells[at >> region_->history.shift].writer.moment)
+            continue;
 
         if (!semantics_.is_strong) throw finding(Trouble::EarlyAccess, lane, at, size, access);
         has_waited = true;
@@ -181,7 +167,7 @@ void Accessor::synchronize(u64 offset, bool writes) {
 }
 
 Finding Accessor::race(int lane, u64 offset, Access access, Stamp other, bool other_writes) const {
-    Finding race = finding(Trouble::Race, lane, offset, 1 << region_->cell_shift, access);
+    Finding race = finding(Trouble::Race, lane, offset, 1 << region_->history.shift, access);
     u32 warps = warp_.block->warps.size();
 
     race.other.line = warp_.launch->kernel.annotations[other.pc].line;

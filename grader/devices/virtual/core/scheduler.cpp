@@ -10,8 +10,8 @@ namespace {
 
 // After this many turns in which threads only wait, a cluster gives way to the others.
 constexpr int kIdleTurns = 4;
+constexpr int kTurnsAfterStray = 2;
 constexpr u64 kReversedClusters = 16;
-constexpr size_t kMaxSuspicions = 16;
 
 template <class Visit>
 void for_each_warp(Cluster& cluster, const Visit& visit) {
@@ -32,6 +32,33 @@ void report_waiting(Cluster& cluster, Strand::State state, Trouble trouble, cons
     });
 }
 
+// A warp may have gone astray on a value that another was yet to store. So the others go on a little, to show
+// that race.
+void let_others_race(Launch& launch, Cluster& cluster, const Warp& astray) {
+    std::unordered_set<const Warp*> failed{&astray};
+    for (int turn = 0; turn < kTurnsAfterStray; turn++) {
+        for_each_warp(cluster, [&](Warp& warp) {
+            try {
+                if (!failed.contains(&warp)) run(warp);
+            } catch (const Finding& found) {
+                failed.insert(&warp);
+                if (found.trouble == Trouble::Race)
+                    launch.suspect(Trouble::Race, found.party.line, [&] { return found; });
+            }
+        });
+    }
+}
+
+bool take_turn(Launch& launch, Warp& warp) {
+    try {
+        return run(warp);
+    } catch (const Finding& found) {
+        bool is_astray = found.trouble == Trouble::OutOfBounds || found.trouble == Trouble::Misaligned;
+        if (is_astray && launch.settings.checked) let_others_race(launch, *warp.block->cluster, warp);
+        throw;
+    }
+}
+
 // Says whether the cluster has finished.
 bool run_until_idle(Launch& launch, Cluster& cluster) {
     for (int idle_turns = 0; cluster.barrier.live_threads > 0;) {
@@ -40,7 +67,7 @@ bool run_until_idle(Launch& launch, Cluster& cluster) {
         for_each_warp(cluster, [&](Warp& next) {
             auto& warps = next.block->warps;
             Warp& warp = launch.settings.reversed ? warps[warps.size() - 1 - next.number] : next;
-            has_run |= run(warp);
+            has_run |= take_turn(launch, warp);
             for (const Strand& strand : warp.strands) has_yielded |= strand.state == Strand::Yielded;
         });
 
@@ -119,9 +146,12 @@ void run(Launch& launch) {
 }
 
 bool Launch::suspect(Trouble trouble, s32 line, const std::function<Finding()>& finding) {
+    std::vector<Finding>& noted = observers.suspicions;
     auto is_same = [&](const Finding& other) { return other.trouble == trouble && other.party.line == line; };
-    if (suspicions.size() < kMaxSuspicions && std::ranges::none_of(suspicions, is_same)) {
-        suspicions.push_back(finding());
+
+    if (std::ranges::none_of(noted, is_same) &&
+        size_t(std::ranges::count(noted, trouble, &Finding::trouble)) < kMaxSuspicionsOfAKind) {
+        noted.push_back(finding());
     }
     return settings.replaced == trouble && (settings.replaced_line == -1 || settings.replaced_line == line);
 }

@@ -50,6 +50,7 @@ bool join_at_different_barriers(Warp& warp) {
 void run_strand(Warp& warp, u32 pc, Mask lanes, u32 next_pc, u32& rounds) {
     const Instruction* code = warp.launch->kernel.code.data();
     const bool watches_floats = warp.launch->settings.watches_floats;
+    std::optional<Counters>& counters = warp.launch->observers.counters;
 
     while (pc < next_pc) {
         const Instruction& instruction = code[pc];
@@ -72,6 +73,7 @@ void run_strand(Warp& warp, u32 pc, Mask lanes, u32 next_pc, u32& rounds) {
             return warp.go_on(pc + 1, lanes & ~active);
         }
 
+        if (instruction.meets) warp.stretch = 0;
         if (instruction.gathering != Gathering::None) {
             if (Mask ready = gathered(warp, instruction, lanes, active); ready != lanes) {
                 warp.go_on(pc, lanes & ~ready, Strand::Gathering);
@@ -84,6 +86,7 @@ void run_strand(Warp& warp, u32 pc, Mask lanes, u32 next_pc, u32& rounds) {
         if (instruction.gives_way && !std::exchange(warp.has_given_way, true)) return warp.go_on(pc, lanes);
 
         warp.pc = pc;
+        if (counters) counters->note_instruction(pc, active);
         if (instruction.steers) {
             warp.go_on(pc + 1, lanes & ~active);
             return instruction.step(warp, active);

@@ -93,9 +93,12 @@ IN_GLOBAL = {
 }
 
 
-@pytest.mark.parametrize("memory", [IN_SHARED, IN_GLOBAL], ids=["shared", "global"])
-@pytest.mark.parametrize(("barrier", "distance"), [("bar.sync 0;", 32), ("", 1)])
-def test_a_barrier_orders_warps_and_lanes_need_none(memory, barrier, distance):
+@pytest.mark.parametrize(
+    ("memory", "barrier", "distance"),
+    [(IN_SHARED, "bar.sync 0;", 32), (IN_GLOBAL, "bar.sync 0;", 32), (IN_GLOBAL, "", 1)],
+    ids=["shared", "global", "lanes"],
+)
+def test_a_barrier_orders_warps_and_in_global_memory_lanes_need_none(memory, barrier, distance):
     snippet = EXCHANGE.format(barrier=barrier, distance=distance, **memory)
 
     assert output(snippet) == [thread ^ distance for thread in range(64)]
@@ -176,6 +179,54 @@ def test_the_blocks_of_a_cluster_race_in_each_others_shared_memory():
 
     assert output(snippet.format("barrier.cluster.arrive; barrier.cluster.wait;"), **launch) == [1, 0]
     assert "races with line 3, which reads it in block (0,0,0)" in finding(snippet.format(""), **launch)[1]
+
+
+def test_many_harmless_suspicions_of_another_kind_hide_no_race():
+    dropped = "ld.global.b32 %w, [%out+1000];\n" * 20
+
+    assert finding(dropped + EXCHANGE.format(barrier="", distance=32, **IN_GLOBAL))[0] == "race"
+
+
+# What leads to a stray access
+
+INDEX = """
+    st.{space}.b32 [{own}], {index}; {barrier}
+    xor.b32 %a, %t, 32; {other}; ld.{space}.b32 %v, [{place}]; sub.u32 %v, %v, 1;
+    mad.wide.s32 %at, %v, 4, %x; ld.global.b32 %v, [%at]; st.global.b32 [%my_out], %v;
+"""
+
+
+@BOTH_ORDERS
+@pytest.mark.parametrize("memory", [IN_SHARED, IN_GLOBAL], ids=["unwritten", "stale"])
+def test_an_index_that_is_read_too_early_is_a_race(memory, replay):
+    reason, message = finding(INDEX.format(index=9, barrier="", **memory), request=replay)
+
+    assert reason == "race"
+    assert "races with line 2, which reads it" in message
+    assert "What is read there goes into an address, at line 3, block (0,0,0): load of x[-" in message
+    assert output(INDEX.format(index=9, barrier="bar.sync 0;", **memory)) == [8] * 64
+
+
+def test_an_index_that_nothing_writes_is_an_unwritten_read():
+    snippet = "ld.global.b32 %v, [%my_out];\nmad.wide.s32 %at, %v, 4, %x; ld.global.b32 %v, [%at];"
+    reason, message = finding(snippet)
+
+    assert reason == "unwritten_read"
+    assert message.startswith("line 1, block (0,0,0): load of out[0], which nothing has written. An output")
+    assert message.endswith("at line 2, block (0,0,0): load of x[-1], which has 256 elements.")
+
+
+def test_a_stray_access_is_not_blamed_on_suspicions_beside_it():
+    snippet = """
+        ld.global.b32 %v, [%state]; @%first st.global.b32 [%state], 1;
+        ld.global.b32 %w, [%my_out];
+        ld.global.b32 %v, [%my_x+800];
+    """
+
+    assert finding(snippet) == (
+        "out_of_bounds",
+        "line 3, block (0,0,0): load of x[256], which has 256 elements",
+    )
 
 
 # Between launches

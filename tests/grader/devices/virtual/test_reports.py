@@ -87,6 +87,16 @@ def test_a_program_that_reads_back_what_it_stored_needs_a_barrier(grade):
     )
 
 
+def test_an_index_that_is_read_back_too_early_is_a_race_and_no_stray(grade):
+    exchange = "    tl.store(t + i, i)\n    i = 255 - tl.load(t + (255 - i))\n"
+    launch = "add[(1,)](x, y, out, n, torch.empty(256, dtype=torch.int32, device='cuda'), 256)"
+    edits = {"n, BLOCK:": "n, t, BLOCK:", "add[(triton.cdiv(n, 32),)](x, y, out, n, 32)": launch}
+    diagnosis = grade({"    total =": exchange + "    total ="} | edits).failure.diagnosis
+
+    assert diagnosis.cause == "race"
+    assert "goes into an address, at line 15, block (0,0,0): load of x[256]" in diagnosis.explanation
+
+
 def test_an_instruction_that_the_virtual_gpu_lacks_is_named_with_its_line(grade, grader):
     counter = '    tl.inline_asm_elementwise("mov.u32 $0, %pm0;", "=r", [], tl.int32, False, 1)\n'
     result = grade({STORE: counter + STORE})
@@ -95,4 +105,5 @@ def test_an_instruction_that_the_virtual_gpu_lacks_is_named_with_its_line(grade,
         assert result.verdict == "accepted"
     else:
         assert (result.verdict, result.failure.line) == ("internal_error", 14)
+        assert result.failure.unsupported
     assert "The virtual GPU cannot run mov.u32 of %pm0." in result.summary

@@ -64,7 +64,7 @@ Step arrive_when_landed(Decoder& d) {
     };
 }
 
-Step copy(Decoder& d, bool has_policy) {
+Step copy(Decoder& d, bool has_policy, bool bypasses) {
     d.require(d.space() == Space::Shared && d.space() == Space::Global);
     Address target = d.address(0, Space::Shared), source = d.address(1, Space::Global);
     u64 size = d.immediate(2);
@@ -80,11 +80,18 @@ Step copy(Decoder& d, bool has_policy) {
         PendingCopy& copy =
             warp.copies.emplace_back(PendingCopy{warp.pc, lanes, u32(size), warp.copy_groups});
         Accessor memory(warp, lanes);
+        Mask readers = 0;
         for (int lane : lanes_of(lanes)) {
             u64 taken = is_switch ? size * !has_lane(warp.predicate(limit), lane)
                                   : std::min(warp.get(limit, lane), size);
             if (taken) memory.load(lane, source.of(warp, lane), taken, size, copy.bytes[lane].data());
             copy.targets[lane] = target.of(warp, lane);
+            readers |= Mask{taken > 0} << lane;
+        }
+
+        if (auto& counters = warp.launch->observers.counters) {
+            Request read{Access::Load, readers, u32(size), source.of_lanes(warp)};
+            counters->note_copy(warp.pc, read, {Access::Store, lanes, u32(size), copy.targets}, bypasses);
         }
     };
 }
@@ -104,7 +111,7 @@ Step bulk_load(Decoder& d, Address target, Address source, Operand size) {
     auto mask = d.take("multicast::cluster") ? std::optional(d.source(4, kB16)) : std::nullopt;
 
     return [=](Warp& warp, Mask lanes) {
-        Accessor memory(warp, lanes);
+        Accessor memory(warp, lanes, {.is_bulk = true});
         for (int lane : lanes_of(lanes)) {
             std::vector<u8> bytes(bulk_size(warp, lane, size));
             if (bytes.empty()) continue;
@@ -123,7 +130,7 @@ Step bulk_load(Decoder& d, Address target, Address source, Operand size) {
 void reduce_into(
     Warp& warp, int lane, u64 target, const std::vector<u8>& bytes, Type type, const Reduction& reduce
 ) {
-    Accessor memory(warp, 1u << lane, {.is_strong = true});
+    Accessor memory(warp, 1u << lane, {.is_strong = true, .is_bulk = true});
     for (u32 at = 0; at < bytes.size(); at += type.bytes()) {
         u64 value = 0;
         std::memcpy(&value, &bytes[at], type.bytes());
@@ -163,7 +170,8 @@ Step bulk_store(Decoder& d, Address target, Address source, Operand size, bool r
                 if (count) Accessor(warp, 1u << lane).load(lane, from, count, 16, bytes.data());
 
                 if (reduces) return reduce_into(warp, lane, to, bytes, type, reduce);
-                if (count) Accessor(warp, 1u << lane).store(lane, to, count, 16, bytes.data());
+                if (count)
+                    Accessor(warp, 1u << lane, {.is_bulk = true}).store(lane, to, count, 16, bytes.data());
             };
             warp.bulk_copies[lane].push_back({warp.bulk_groups[lane], finish});
         }
@@ -201,12 +209,12 @@ Step bulk(Decoder& d, bool reduces) {
 
 Step cp(Decoder& d) {
     d.require(d.take("async"));
-    bool has_policy = d.ignore_cache_hints();
+    bool bypasses = d.take("cg"), has_policy = d.ignore_cache_hints();
     if (d.take("bulk")) return bulk(d, d.take("reduce"));
     if (d.take("mbarrier")) return arrive_when_landed(d);
     if (d.take("wait_group")) return wait(d.immediate(0));
     if (d.take("wait_all")) return wait(-1);
-    if (!d.take("commit_group")) return copy(d, has_policy);
+    if (!d.take("commit_group")) return copy(d, has_policy, bypasses);
 
     return [](Warp& warp, Mask lanes) {
         for (int lane : lanes_of(lanes)) warp.copy_groups[lane]++;

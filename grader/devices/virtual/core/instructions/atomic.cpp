@@ -34,6 +34,8 @@ Step swap_wide(Decoder& d, Semantics order, Address address, int operation, Type
 
     return [=](Warp& warp, Mask lanes) {
         warp.poll(address.of(warp, first_lane(lanes)));
+        warp.count([&] { return Request{Access::Atomic, lanes, 16, address.of_lanes(warp)}; });
+
         Accessor memory(warp, lanes, order);
         for (int lane : lanes_of(lanes)) {
             u64 start = address.of(warp, lane), old[2];
@@ -93,6 +95,9 @@ Step atomic(Decoder& d, bool returns) {
 
     return [=](Warp& warp, Mask lanes) {
         if (returns) warp.poll(address.of(warp, first_lane(lanes)));
+        warp.count([&] {
+            return Request{Access::Atomic, lanes, u32(length * type.bytes()), address.of_lanes(warp)};
+        });
 
         Accessor memory(warp, lanes, order);
         for (int lane : lanes_of(lanes)) {

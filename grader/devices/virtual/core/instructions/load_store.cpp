@@ -33,9 +33,6 @@ Transfer transfer(Decoder& d, bool loads) {
     return made;
 }
 
-template <class T>
-using PerLane = std::array<T, kLanes>;
-
 // For all lanes at once, so that the loops become vector code.
 template <class T>
 PerLane<T> read_all(const Warp& warp, Operand operand) {
@@ -65,6 +62,12 @@ PerLane<u64> generic_addresses(const Address address, const Warp& warp) {
     return values;
 }
 
+// Parameters and constants have a cache of their own, and are not counted.
+void count(const Warp& warp, const Transfer& t, Access access, Mask lanes, const PerLane<u64>& addresses) {
+    if (t.address.space == Space::Parameter || t.address.space == Space::Constant) return;
+    warp.count([&] { return Request{access, lanes, u32(t.values.size() * t.type.bytes()), addresses}; });
+}
+
 template <class Element, int kLength>
 Step load(const Transfer& t) {
     return [t](Warp& warp, Mask lanes) {
@@ -72,15 +75,24 @@ Step load(const Transfer& t) {
 
         Accessor memory(warp, lanes, t.order);
         PerLane<u64> addresses = generic_addresses(t.address, warp);
+        count(warp, t, Access::Load, lanes, addresses);
+
         PerLane<Element> loaded[kLength] = {};
         Element elements[kLength];
         u64 previous = ~addresses[first_lane(lanes)];
+        Mask sharers = 0;
+        const bool may_share = warp.launch->settings.replaced != Trouble::LaneRace;
         for (int lane : lanes_of(lanes)) {
             u64 address = addresses[lane];
-            bool is_broadcast = address == previous && address - kLocalWindow >= kWindowBytes;
-            if (!is_broadcast) memory.load(lane, previous = address, sizeof elements, elements);
+            if (address == previous && address - kLocalWindow >= kWindowBytes && may_share) {
+                sharers |= 1u << lane;
+            } else {
+                memory.share_load(std::exchange(sharers, 0), previous, sizeof elements);
+                memory.load(lane, previous = address, sizeof elements, elements);
+            }
             for (int number = 0; number < kLength; number++) loaded[number][lane] = elements[number];
         }
+        memory.share_load(sharers, previous, sizeof elements);
 
         for (int number = 0; number < kLength; number++) {
             Operand target = t.values[number];
@@ -94,6 +106,8 @@ template <class Element, int kLength>
 Step store(const Transfer& t) {
     return [t](Warp& warp, Mask lanes) {
         PerLane<u64> addresses = generic_addresses(t.address, warp);
+        count(warp, t, Access::Store, lanes, addresses);
+
         PerLane<Element> stored[kLength];
         for (int number = 0; number < kLength; number++)
             stored[number] = read_all<Element>(warp, t.values[number]);
@@ -168,6 +182,11 @@ Step move_matrices(Decoder& d) {
     d.require(registers.size() == 1u << d.one_of({"x1", "x2", "x4"}));
 
     return [=](Warp& warp, Mask lanes) {
+        warp.count([&] {
+            Mask rows = low_bits(8 * registers.size());
+            return Request{kLoads ? Access::Load : Access::Store, rows, 16, address.of_lanes(warp), true};
+        });
+
         Accessor memory(warp, lanes);
         Matrix matrices[4];
         for (size_t number = 0; !kLoads && number < registers.size(); number++) {

@@ -141,6 +141,32 @@ Step wmma_product(Decoder& d) {
     return multiply_fragments(d, shape, result, second, right, addend);
 }
 
+// A fragment's matrix in memory: so many lines of so many bytes, `pitch` bytes apart.
+struct Lines {
+    u64 start, pitch;
+    u32 count, bytes;
+};
+
+// ptxas makes `ldmatrix` of the operands in shared memory. Otherwise four lanes take a piece of each line.
+void count_transfer(const Warp& warp, Access access, Lines lines, bool is_sums, Type type) {
+    bool is_matrix = !is_sums && type.bits <= 16 && lines.start - kSharedWindow < kWindowBytes;
+    u32 size = is_matrix ? 16 : std::max(type.bytes() << is_sums, 4), across = is_matrix ? 1 : 4;
+    u32 pieces = lines.count * lines.bytes / size;
+
+    for (u32 first = 0; first < pieces; first += kLanes) {
+        warp.count([&] {
+            Request request{
+                access, Mask(low_bits(std::min<u32>(pieces - first, kLanes))), size, {}, is_matrix
+            };
+            for (u32 lane = 0; lane < kLanes; lane++) {
+                u32 group = (first + lane) / across, column = group / lines.count * across + lane % across;
+                request.addresses[lane] = lines.start + group % lines.count * lines.pitch + column * size;
+            }
+            return request;
+        });
+    }
+}
+
 Step wmma_transfer(Decoder& d, bool loads) {
     enum { kLeft, kRight };
     d.require(d.take("sync") && d.take("aligned"));
@@ -164,6 +190,12 @@ Step wmma_transfer(Decoder& d, bool loads) {
         int lane = first_lane(lanes);
         u64 start = address.of(warp, lane), pitch = warp.get(stride, lane), elements[kMaxElements];
         if (!loads) fragment.read(warp, elements);
+
+        u32 count = is_by_rows ? fragment.rows : fragment.columns;
+        Lines lines{
+            start, pitch * type.bytes(), count, fragment.rows * fragment.columns / count * type.bytes()
+        };
+        count_transfer(warp, loads ? Access::Load : Access::Store, lines, matrix > kRight, type);
 
         Accessor memory(warp, lanes);
         for (int index = 0; index < fragment.rows * fragment.columns; index++) {

@@ -152,7 +152,7 @@ std::vector<u8> read_box(Warp& warp, int lane, const Box& box) {
     for (size_t at = 0; box.map.get(TensorMap::kFillsWithNan) && at < rows.size(); at++)
         rows[at] = at % 2 ? 0x7F : 0xF7;
 
-    Accessor memory(warp, 1u << lane);
+    Accessor memory(warp, 1u << lane, {.is_bulk = true});
     for (u64 row = 0; row < box.rows; row++) {
         auto [offset, size, address] = box.inside(row);
         u8* bytes = &rows[row * box.row_bytes + offset];
@@ -197,7 +197,8 @@ void load_box(Warp& warp, int lane, const Box& box, u64 target, u64 barrier, std
 }
 
 void store_box(Warp& warp, int lane, const Box& box, u64 source, const std::vector<Reduction>& reductions) {
-    Accessor shared(warp, 1u << lane), global(warp, 1u << lane, {.is_strong = !reductions.empty()});
+    Accessor shared(warp, 1u << lane);
+    Accessor global(warp, 1u << lane, {.is_strong = !reductions.empty(), .is_bulk = true});
     std::vector<u8> bytes(box.row_bytes);
     u32 width = box.element.bytes();
 

@@ -64,7 +64,8 @@ BUFFER_BYTES = 1 << 14
 SECONDS = 5
 # A loop may rightly never end. That is for the sandbox's time limit.
 SECONDS_WITH_A_LOOP = 0.1
-LOOP = re.compile(r"^(\S+):$.*\bbra\b[^;]*\1|\bbrx\b", re.MULTILINE | re.DOTALL)
+# Each opcode comes before the look for its word's start, which at every place would outlast the core.
+LOOP = re.compile(r"^(\S+):$.*bra(?<!\wbra)\b[^;]*\1|brx(?<!\wbrx)\b", re.MULTILINE | re.DOTALL)
 
 
 def mutant(number):
@@ -136,9 +137,12 @@ def outcome(number, text):
         watches_floats=number % 3 == 0,
     )
 
+    watch = core.Watch(counts=number % 5 < 3, forgives_strays=number % 8 == 0)
+    watch.drawn_blocks = core.List.of((ctypes.c_uint64 * (number % 5 > 1))())
+
     if LOOP.search(text):
         signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_WITH_A_LOOP)
-    failure = module.launch(symbol, settings, parameters, regions).failure
+    failure = module.launch(symbol, settings, parameters, regions, watch).failure
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     return core.Trouble(failure.trouble if failure else 0).name
 
