@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import torch
 
-__all__ = ["Case", "Draw", "Inputs", "Work"]
+from grader.results import Precision
+
+__all__ = ["Case", "Draw", "Free", "Inputs", "Within", "Work", "WrongOutputError", "require"]
 
 Inputs = Mapping[str, torch.Tensor | bool | int | float | str]
 
@@ -21,7 +23,7 @@ class Draw:
     def __init__(self, layout_seed: int, value_seed: int, device: torch.device) -> None:
         self.device = device
         self.layout = random.Random(layout_seed)
-        self.generator = torch.Generator(device).manual_seed(value_seed)
+        self.generator = torch.Generator("cpu" if device.type == "meta" else device).manual_seed(value_seed)
 
     def normal(self, *shape: int) -> torch.Tensor:
         return torch.randn(shape, generator=self.generator, device=self.device)
@@ -37,12 +39,23 @@ class Draw:
 class Case:
     """A hidden case: `make(draw, **parameters)` returns its inputs by name.
 
-    Pass `cpu=False` for a case that is too large for the virtual GPU.
+    Pass `cpu=False` for a case that is too large for the virtual GPU, or `gpu_memory_mb` for one that only a
+    card with that much memory can hold.
     """
 
-    def __init__(self, name: str, make: Callable[..., Inputs], /, *, cpu: bool = True, **parameters: object):
+    def __init__(
+        self,
+        name: str,
+        make: Callable[..., Inputs],
+        /,
+        *,
+        cpu: bool = True,
+        gpu_memory_mb: int = 0,
+        **parameters: object,
+    ):
         self.name = name
-        self.cpu = cpu
+        self.cpu = cpu and not gpu_memory_mb
+        self.gpu_memory_mb = gpu_memory_mb
         self.make = make
         self.parameters = parameters
 
@@ -57,3 +70,39 @@ class Work:
     flops: int
     bytes_read: int
     bytes_written: int
+    precision: Precision | None = None
+    """The cheapest that the products may use, if the inputs' dtypes and the tolerance do not tell."""
+
+    is_reducible: bool = False
+    """Algebra may save some of the operations and the reads, so only the writes set the floor."""
+
+
+@dataclass(frozen=True)
+class Free:
+    """An output of the reference in which a solution may leave anything `where` the mask is true."""
+
+    values: torch.Tensor
+    where: torch.Tensor
+
+
+@dataclass(frozen=True)
+class Within:
+    """An output of the reference for which `atol` holds, if that is more than the problem's."""
+
+    values: torch.Tensor
+    atol: float
+
+
+class WrongOutputError(Exception):
+    """A checker's refusal. The learner is shown the message, and a map of the elements `where` it is true."""
+
+    def __init__(self, message: str, where: torch.Tensor | None = None) -> None:
+        super().__init__(message)
+        self.where = where
+
+
+def require(condition: torch.Tensor | bool, message: str) -> None:
+    """In a checker, refuse the output unless all of `condition` holds."""
+    holds = torch.as_tensor(condition, dtype=torch.bool)
+    if not holds.all():
+        raise WrongOutputError(message, ~holds)

@@ -5,11 +5,25 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
+from grader.counters import Counters
 from grader.frozen import Frozen
 from grader.languages import Language
+from grader.picture import Block, Picture
 from grader.problems.signatures import CudaParameter
-from grader.problems.spec import DType, TorchUse
-from grader.recording.schema import MAX_KERNELS, MAX_STEPS, Binary, Code, Count, Line, Name, Recording
+from grader.problems.spec import DType, KernelBench, TorchUse
+from grader.profiles import MAX_PROFILED_KERNELS, MAX_REPORT_BYTES, KernelProfile
+from grader.recording.schema import (
+    MAX_KERNELS,
+    MAX_STEPS,
+    Binary,
+    Code,
+    Copy,
+    Count,
+    Fill,
+    Line,
+    Name,
+    Recording,
+)
 
 MAX_TEXT_CHARACTERS = 4000
 MAX_IR_CHARACTERS = 700_000
@@ -30,7 +44,7 @@ MAX_SHIFT_BYTES = 64 << 20
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS, pattern=r"^[^\x00]*$")]
 
-Clock = Literal["off", "whole", "steps"]
+Microseconds = Annotated[float, Field(ge=0, le=1e10)]
 
 Choices = dict[str, tuple[int, ...]]
 """For an autotuned kernel's name, the configuration that each of its launches takes. The last one repeats."""
@@ -43,6 +57,7 @@ class Reason(StrEnum):
     RUNTIME = "runtime"
     MEMORY = "memory"
     RULE = "rule"
+    WRONG_RETURN = "wrong_return"
 
     DEVICE_FAULT = "device_fault"
     """A kernel failed, and the device does not say more."""
@@ -70,6 +85,9 @@ class Slot(Frozen):
     shape: tuple[int, ...]
     dtype: DType
     index: bool
+    strides: tuple[int, ...] | None = None
+    start: int = 0
+    """Both in elements, for a strided input. `size` then takes in the gaps, and all before the start."""
 
 
 class Scalar(Frozen):
@@ -89,12 +107,14 @@ class GpuProperties(Frozen):
     memory_bytes: int = 80 << 30
 
 
-class DeviceChoice(Frozen):
+class DeviceChoice(Binary):
     kind: Literal["cuda", "virtual"]
     properties: GpuProperties = GpuProperties()
+    clock: bytes = b""
+    """A card's own kernels for timing, as a cubin."""
 
 
-class Open(Frozen):
+class Open(Binary):
     """The first request. The sandbox gets its device ready, maybe before there is a submission for it."""
 
     kind: Literal["open"] = "open"
@@ -114,8 +134,14 @@ class Load(Frozen):
     source: str
     language: Language = Language.TRITON
     parameters: tuple[str, ...]
+    returned: tuple[str, ...] = ()
+    """The outputs that a Triton `solve` returns. They are among a call's arguments all the same."""
+
     cuda_parameters: tuple[CudaParameter, ...] = ()
     torch_uses: tuple[TorchUse, ...]
+    operators: frozenset[str] = frozenset()
+    scalar_arithmetic: bool = False
+    kernelbench: KernelBench | None = None
     scouting: bool = False
     """Only announce the kernels that would be needed, and launch none."""
 
@@ -124,7 +150,7 @@ class Call(Frozen):
     kind: Literal["call"] = "call"
     arguments: tuple[Slot | Scalar, ...]
     sizes: tuple[int, ...] = ()
-    """The named sizes, which CUDA C++ takes after the arguments."""
+    """The values of those of a CUDA `solve`'s parameters that are no arguments."""
 
     benchmark: bool = False
     choices: Choices = Field(default_factory=dict)
@@ -140,11 +166,23 @@ class Prepare(Binary):
     """One for each of the recording's modules. The virtual GPU needs none."""
 
 
+class Site(Frozen):
+    """Where in a replay the virtual GPU has found a fault."""
+
+    step: Count
+    block: Block
+    rival: Block | None = None
+    """The other side of a race."""
+
+    buffer: Count | None = None
+    element: int | None = None
+
+
 class Replay(Frozen):
     """Repeat the recorded steps on what the arena now holds, without calling `solve`."""
 
     kind: Literal["replay"] = "replay"
-    clock: Clock = "off"
+    timed: bool = False
     shift: int = 0
     """How far the arguments lie beyond their slots. The scratch moves with them."""
 
@@ -167,6 +205,14 @@ class Replay(Frozen):
     tallied: tuple[str, ...] = ()
     """Find how much of these arguments one block reads at most, on a device that can."""
 
+    counted: bool = False
+    drawn: bool = False
+    """Bring back the counters, or the picture, from a device that can."""
+
+    forgiving: bool = False
+    site: Site | None = None
+    """To draw a failure: without checks, go on past stray accesses and up to any other fault."""
+
 
 class Experiment(Frozen):
     """A replay with something taken away, which shows whether the output depends on that."""
@@ -175,8 +221,31 @@ class Experiment(Frozen):
     skipped: frozenset[int] = frozenset()
     """Steps, by their numbers."""
 
+    inserted: tuple[int, Fill | Copy] | None = None
+    """It follows the step of that number, even one that is skipped."""
+
     spoiled_words: int = 0
     """So many of those that the last whole experiment wrote are poisoned after each launch."""
+
+
+class ProfileSteps(Frozen):
+    """A profiler's only request. It comes with the arena's file descriptor."""
+
+    kind: Literal["profile"] = "profile"
+    ncu: str
+    language: Language
+    source: str
+    device: DeviceChoice
+    attach: Attach
+    prepare: Prepare
+    steps: frozenset[int]
+    """The launches to profile. The other steps only run."""
+
+
+class Profiled(Binary):
+    kind: Literal["profiled"] = "profiled"
+    kernels: Annotated[tuple[KernelProfile, ...], Field(max_length=MAX_PROFILED_KERNELS)]
+    report: Annotated[bytes, Field(max_length=MAX_REPORT_BYTES)] | None
 
 
 class Assemble(Frozen):
@@ -259,13 +328,29 @@ class NonFinite(Frozen):
     line: Line
 
 
+class Lap(Frozen):
+    """One timed replay. The whole also holds the gaps between the steps."""
+
+    whole_us: Microseconds
+    steps_us: Annotated[tuple[Microseconds, ...], Field(max_length=MAX_STEPS)]
+
+
+class Observed(Frozen):
+    most_read: dict[Name, Count] = Field(default_factory=dict)
+    """For each tallied argument, in elements."""
+
+    most_read_back: Count = 0
+    """Likewise of all that earlier steps wrote, in the narrowest of those arguments' elements."""
+
+    counters: Counters | None = None
+    picture: Picture | None = None
+
+
 class Replayed(Frozen):
     kind: Literal["replayed"] = "replayed"
-    microseconds: Annotated[
-        tuple[Annotated[float, Field(ge=0, le=1e10)], ...], Field(max_length=MAX_STEPS)
-    ] = ()
+    lap: Lap | None = None
     non_finite: NonFinite | None = None
-    most_read_bytes: dict[Name, Count] = Field(default_factory=dict)
+    observed: Observed = Observed()
 
 
 class Experimented(Frozen):
@@ -284,9 +369,16 @@ class Failed(Frozen):
     recording: Recording | None = None
     """The steps up to a kernel that failed."""
 
+    lacking: Text | None = None
+    """From a replayer: the instruction that the virtual GPU cannot run."""
 
-Request = Open | Attach | Load | Call | Prepare | Replay | Experiment | Compile | Compiled | Assemble
-Reply = Ready | Called | Prepared | Replayed | Experimented | Failed | Needed | Compiling
+    site: Site | None = None
+
+
+Request = (
+    Open | Attach | Load | Call | Prepare | Replay | Experiment | Compile | Compiled | Assemble | ProfileSteps
+)
+Reply = Ready | Called | Prepared | Replayed | Experimented | Failed | Needed | Compiling | Profiled
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="kind")])
 REPLIES: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="kind")])

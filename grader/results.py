@@ -3,9 +3,18 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
+from grader.counters import Counters
 from grader.frozen import Frozen
+from grader.picture import Picture
+from grader.profiles import Profile
+
+Precision = Literal["float64", "float32", "tf32", "float16", "float8"]
+"""Of products. float16 stands for bfloat16 too."""
+
+STRICTER = " This task is stricter than KernelBench's own, so scores cannot be compared."
+"""Ends the summary of an accepted answer to one of its tasks."""
 
 
 class Verdict(StrEnum):
@@ -25,6 +34,9 @@ class Mode(StrEnum):
 
     SUBMIT = "submit"
     """The examples, the hidden cases and, on a GPU, the timing."""
+
+    PROFILE = "profile"
+    """As a Submit, and then the benchmark under Nsight Compute. It counts for no leaderboard or grade."""
 
 
 class Device(Frozen):
@@ -102,6 +114,8 @@ class Mismatch(Frozen):
     total: int
     worst: WorstElement
     map: ErrorMap
+    by_checker: bool = False
+    """The problem's checker chose these elements. `worst` is the first, and `expected` one right answer's."""
 
 
 class Failure(Frozen):
@@ -121,6 +135,9 @@ class Failure(Frozen):
     device_fault: bool = False
     """The device gave an error that has no known cause, as a broken one would for any code."""
 
+    unsupported: bool = False
+    """For an internal error: this device cannot run the source or the problem, and nothing is broken."""
+
     inputs: dict[str, JsonValue] | None = None
     """After a hidden case, a small custom input that fails too."""
 
@@ -139,11 +156,16 @@ class CaseStatus(StrEnum):
 
 
 class ShownOutput(Frozen):
-    """An output of a visible case, as nested lists. NaN and infinities are strings, unwritten is null."""
+    """An output of a visible case, as nested lists. NaN and infinities are strings, unwritten is null.
+
+    Where any value is right, `expected` has "any".
+    """
 
     argument: str
     got: JsonValue
     expected: JsonValue
+    by_checker: bool = False
+    """`expected` is one of several right answers."""
 
 
 class CaseResult(Frozen):
@@ -172,8 +194,17 @@ class KernelTime(Frozen):
     ptx: str | None = None
 
 
-class Timing(Frozen):
-    gpu: str
+class Clock(StrEnum):
+    """Times from different clocks are never compared."""
+
+    PROFILER = "profiler"
+    EVENTS = "events"
+    """In stored results only. It added over 2 µs, and the write-back of what an earlier kernel had left."""
+
+
+class Measurement(Frozen):
+    """Of one benchmark."""
+
     case: str
     median_us: float
     spread_us: float
@@ -181,17 +212,10 @@ class Timing(Frozen):
 
     fastest_us: float
     replays: int
-    kernels: tuple[KernelTime, ...]
     bytes_moved: int
     flops: int
     gigabytes_per_second: float
     gigaflops_per_second: float
-    peak_gigabytes_per_second: float
-    """The memory's rate by its clock and bus width."""
-
-    peak_gigaflops_per_second: float
-    """The measured rate of a large float16 matrix product."""
-
     baseline_us: float | None
     """PyTorch on the same case, measured the same way."""
 
@@ -202,19 +226,73 @@ class Timing(Frozen):
     """False if the time is below the floor, and so cannot be true."""
 
 
+class Timing(Measurement):
+    """With several benchmarks, each figure is the geometric mean of theirs."""
+
+    gpu: str
+    clock: Clock = Clock.EVENTS
+    kernels: tuple[KernelTime, ...]
+    """In the last benchmark's median replay."""
+
+    idle_us: float | None = None
+    """The gaps between them. With it, they add up to that replay's time."""
+
+    own_share: float | None = None
+    """Of the kernels' time, from 0 to 1, what the submission's own take, and not torch's."""
+
+    benchmarks: tuple[Measurement, ...] = ()
+    """Each one, where there are several."""
+
+    peak_gigabytes_per_second: float
+    """The memory's rate by its clock and bus width."""
+
+    peak_gigaflops_per_second: float
+    """The measured rate of a large matrix product in this precision."""
+
+    precision: Precision = "float16"
+    """The cheapest that the problem allows."""
+
+
+class GroupResult(Frozen):
+    name: str
+    weight: float
+    cases: tuple[str, ...]
+    """The names of its hidden cases."""
+
+    verdict: Verdict | None = None
+    """It earns its weight if this is `accepted`. Null if it was not graded, as after a compile error."""
+
+    summary: str = ""
+    """Why it has failed."""
+
+
 class Result(Frozen):
     verdict: Verdict
     summary: str
     """One or two sentences for a person."""
 
     device: Device | None
-    """Null only if the platform failed before a device took the submission."""
+    """Null if no device took the submission."""
 
     failure: Failure | None = None
     cases: tuple[CaseResult, ...] = ()
     timing: Timing | None = None
+    profile: Profile | None = None
+    """For an accepted submission in the mode `profile`."""
+
     unchecked: str | None = None
     """For a submission that a card has accepted: the check that the virtual GPU could not make, and why."""
+
+    counters: Counters | None = None
+    """For an accepted Submit, and where a rule on counts is broken."""
+
+    picture: Picture | None = None
+
+    score: float = Field(default_factory=lambda fields: float(fields.get("verdict") is Verdict.ACCEPTED))
+    """1 if it is accepted. Otherwise the share of the groups' weight that it has earned, which is less."""
+
+    groups: tuple[GroupResult, ...] = ()
+    """For a Submit to a problem that has them."""
 
     seconds: float = 0.0
     """How long grading took."""

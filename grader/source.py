@@ -57,14 +57,9 @@ def plain_text(text: str) -> str:
 
 def decode_text(data: bytes) -> str:
     """Read a file in UTF-8, UTF-16, UTF-32 or Windows-1252, or raise `SourceError`."""
-    return plain_text(data.decode(encoding_of(data), errors="replace"))
-
-
-def encoding_of(data: bytes) -> str:
-    """Python's name for it, such as "cp1252"."""
     # The DOS end-of-file mark is no sign of a binary file.
-    data = data.replace(b"\x1a", b" ")
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, compat_names=False)
+    sample = data.replace(b"\x1a", b" ")
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, compat_names=False)
     if found["encoding"] is None:
         raise SourceError("The file is not text. Save it as UTF-8.")
-    return found["encoding"]
+    return plain_text(data.decode(found["encoding"], errors="replace"))

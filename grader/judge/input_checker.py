@@ -1,6 +1,6 @@
-"""Runs problems' `check` for the web process. It ends when that does, or when it has long been idle.
+"""Runs problems' Python for the web process. It ends when that does, or when it has long been idle.
 
-Standard input is a socket. A request is a line of JSON, and so is its reply: a refusal, or null.
+Standard input is a socket. A request is a line of JSON, and so is its reply, which is null if the task fails.
 """
 
 import contextlib
@@ -8,6 +8,7 @@ import json
 import logging
 import socket
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -15,7 +16,9 @@ from pydantic import JsonValue
 
 from grader.judge.cases.custom import checked_inputs
 from grader.judge.cases.reference import load_reference
-from grader.problems import load_problem
+from grader.judge.cases.trials import example_trials
+from grader.judge.checks.answer import Answer
+from grader.problems import Problem, load_problem
 from grader.problems.custom_inputs import InputError
 
 _IDLE_SECONDS = 1800
@@ -23,16 +26,30 @@ _IDLE_SECONDS = 1800
 _log = logging.getLogger(__name__)
 
 
-def _refusal(folder: str, version: str, inputs: dict[str, JsonValue]) -> dict[str, str] | None:
-    """What cannot be decided here is left to the worker."""
+def _refusal(problem: Problem, inputs: dict[str, JsonValue]) -> JsonValue:
+    try:
+        checked_inputs(problem.spec, load_reference(problem), inputs)
+    except InputError as error:
+        return {"argument": error.argument, "message": str(error)}
+    return None
+
+
+def _example_outputs(problem: Problem) -> JsonValue:
+    spec, reference = problem.spec, load_reference(problem)
+    answers = (Answer(spec, reference, trial.first) for trial in example_trials(spec, torch.device("cpu")))
+    return [{output.name: answer.shown(output.name) for output in spec.outputs} for answer in answers]
+
+
+_TASKS: dict[str, Callable[..., JsonValue]] = {"refusal": _refusal, "example outputs": _example_outputs}
+
+
+def _reply(task: str, folder: str, version: str, *arguments: JsonValue) -> JsonValue:
     try:
         problem = load_problem(Path(folder))
         if problem.version == version:
-            checked_inputs(problem.spec, load_reference(problem), inputs)
-    except InputError as error:
-        return {"argument": error.argument, "message": str(error)}
+            return _TASKS[task](problem, *arguments)
     except Exception:
-        _log.exception("The check of %s failed", folder)
+        _log.exception("The %s of %s could not be found", task, folder)
     return None
 
 
@@ -41,7 +58,7 @@ def main() -> None:
     with socket.socket(fileno=sys.stdin.fileno()) as connection, contextlib.suppress(OSError):
         connection.settimeout(_IDLE_SECONDS)
         for request in connection.makefile("rb"):
-            connection.sendall(json.dumps(_refusal(*json.loads(request))).encode() + b"\n")
+            connection.sendall(json.dumps(_reply(*json.loads(request))).encode() + b"\n")
 
 
 if __name__ == "__main__":

@@ -34,8 +34,23 @@ class Machine:
     device: JudgeDevice
 
     time_scale: float = 1.0
-    baselines: dict[tuple[str, str], float] = field(default_factory=dict)
-    """PyTorch's time for each problem and version, measured once."""
+    baselines: dict[tuple[str, str, str, int], list[float | None]] = field(default_factory=dict)
+    """By problem, version, benchmark and baseline, the time of each try, or None if it failed."""
+
+    _gradings: list[None] = field(default_factory=list)
+
+    @property
+    def gradings(self) -> int:
+        """How many share this machine's cores now."""
+        return max(1, len(self._gradings))
+
+    @contextmanager
+    def counting_in(self) -> Iterator[None]:
+        self._gradings.append(None)
+        try:
+            yield
+        finally:
+            self._gradings.pop()
 
     def virtual(self, like: GpuProperties | None = None) -> Self:
         """The same machine with a virtual GPU, by default like its device. That needs no turn."""
@@ -45,14 +60,14 @@ class Machine:
         return limit * self.time_scale * self.device.slowness
 
     @contextmanager
-    def taking_turn(self, problem: Problem) -> Iterator[tuple[Turn, ExitStack]]:
+    def taking_turn(self, problem: Problem, *, whole: bool = False) -> Iterator[tuple[Turn, ExitStack]]:
         """All of a grading's use of the device belongs in here.
 
         The verdict does not wait for what is put on the stack to close, nor for the next warm sandboxes to
         open. The turn lasts until both are done, since either would disturb another grading's clock.
         """
         with ExitStack() as resources:
-            turn = resources.enter_context(self.device.turn())
+            turn = resources.enter_context(self.device.turn(whole=whole))
             resources.callback(self.warm.wait_until_open)
 
             policies = [self.policy_for(role, problem, on_device=True) for role in ("runner", "replayer")]
@@ -60,7 +75,7 @@ class Machine:
             try:
                 yield turn, resources
             finally:
-                resources.callback(self.warm.order, policies, self.device.choice)
+                resources.callback(lambda: self.warm.order(policies, self.device.choice, self.gradings))
                 resources.callback(turn.share)
                 self.chores.begin(resources.pop_all().close)
 
@@ -76,16 +91,20 @@ class Machine:
         sandbox = self.warm.take(
             self.policy_for(role, problem, memory_mb, on_device=True), self.device.choice
         )
-        gpu_memory_mb = problem.spec.limits.gpu_memory_mb + _REPLAYER_EXTRA_MB * (role == "replayer")
-        attach = Attach(arena_bytes=arena.size, gpu_memory_bytes=gpu_memory_mb << 20)
-        return SandboxSession(sandbox, arena, attach, total_seconds, on_compile)
+        return SandboxSession(
+            sandbox, arena, self.attach_for(role, problem, arena), total_seconds, on_compile
+        )
+
+    def attach_for(self, role: Role, problem: Problem, arena: Arena) -> Attach:
+        gpu_memory_mb = problem.spec.limits.gpu_memory_mb + _REPLAYER_EXTRA_MB * (role != "runner")
+        return Attach(arena_bytes=arena.size, gpu_memory_bytes=gpu_memory_mb << 20)
 
     def policy_for(
         self, role: Role, problem: Problem, memory_mb: int | None = None, *, on_device: bool = False
     ) -> Policy:
         """The same for all the problems in a hidden folder, so that one warm sandbox suits them all."""
         hidden, folder = self.policy.hidden, problem.folder.resolve()
-        if folder not in hidden and folder.parent not in hidden:
+        if not any(map(folder.is_relative_to, hidden)):
             hidden = (*hidden, folder)
 
         changes = {

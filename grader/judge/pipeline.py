@@ -1,16 +1,19 @@
 """One submission, from its source to its verdict, on any device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from pydantic import JsonValue
 
+from grader.judge import plan
 from grader.judge.analyses import timing
 from grader.judge.analyses.explanation import explained
+from grader.judge.analyses.failure_picture import with_picture
 from grader.judge.analyses.lessons import with_lessons
-from grader.judge.cases.custom import custom_trial
-from grader.judge.cases.tiles import TiledBenchmark, tiled_benchmark
-from grader.judge.cases.trials import Trial, example_trials, hidden_trials
+from grader.judge.analyses.profile import profile
 from grader.judge.checks.inspection import Inspections
+from grader.judge.compiling.compilers import Compilers
+from grader.judge.compiling.scouts import Scouts
 from grader.judge.machine import Machine
 from grader.judge.record import record
 from grader.judge.rejection import Rejection, violation
@@ -18,8 +21,12 @@ from grader.judge.replay import replay
 from grader.judge.scorecard import Scorecard
 from grader.judge.sessions.replayer import replayer_session
 from grader.judge.submission import Submission
-from grader.messages import MAX_SHIFT_BYTES, GpuProperties, Reason
-from grader.results import CaseStatus, Mode, Timing
+from grader.messages import GpuProperties, Reason
+from grader.results import Failure, Mode, Timing, Verdict
+
+
+class _NothingToRun(Rejection):
+    """The judge's own word that the device is too small. A runner's is doubted."""
 
 
 def grade(
@@ -37,9 +44,10 @@ def grade(
     try:
         return _judge(machine, submission, card, seed, inputs)
     except Rejection as rejection:
-        # Teach: a cause that holds twice, a known mistake, and a small input that fails.
+        # Teach: a cause that holds twice, a known mistake, a small input that fails, and the picture.
         trial = card.trial_named(rejection.failure.case) if rejection.failure.case else None
-        raise with_lessons(rejection, machine, submission, trial, seed, run) from None
+        taught = with_lessons(rejection, machine, submission, trial, seed, run)
+        raise with_picture(taught, machine.virtual(), submission) from None
 
 
 def _judge(
@@ -49,38 +57,56 @@ def _judge(
     seed: str,
     inputs: Mapping[str, JsonValue] | None,
 ) -> Timing | None:
+    whole = plan.needs_all_the_memory(machine, submission, card.mode)
     try:
         with (
             Inspections(machine, submission, card) as inspections,
-            machine.taking_turn(submission.problem) as (turn, resources),
+            _compiling(machine, submission, card.mode, seed) as compilers,
+            machine.taking_turn(submission.problem, whole=whole) as (turn, resources),
         ):
-            trials = card.enter(_trials(machine, submission, card.mode, seed, inputs), machine.device)
-            tiled = _tiled(machine, submission, card.mode, seed)
-            arena = resources.enter_context(machine.device.arena(_arena_bytes(trials, tiled)))
+            if plan.may_tune(submission, card.mode):
+                turn.be_alone()
+            drawn = plan.trials(machine, submission, card.mode, seed, inputs)
+            trials = card.enter(drawn, machine.device, shows_exhibits=submission.wants_exhibits)
+            if not trials:
+                message = f"This problem's cases are all too large for {machine.device.description.name}."
+                raise _NothingToRun(Verdict.INTERNAL_ERROR, Failure(message=message), Reason.UNSUPPORTED)
+
+            tiled = plan.tiled(machine, submission, card.mode, seed)
+            arena = resources.enter_context(machine.device.arena(plan.arena_bytes(trials, tiled)))
 
             # Record: the runner calls `solve` on each case, and is killed. Each output is compared.
-            recordings = record(machine, submission, trials, tiled, arena, turn, card, inspections)
+            recordings = record(machine, submission, trials, tiled, arena, turn, card, inspections, compilers)
 
             # Replay and check: the same steps, alone, must be right on new values and keep the rules.
             replayer = resources.enter_context(replayer_session(machine, submission.problem, arena))
-            replay(submission, replayer, arena, recordings, card, seed)
+            replay(machine, submission, replayer, recordings, card, seed)
 
             # Measure.
-            trial, steps, *_ = recordings.calls[-1]
-            measured = None
-            if trial.kind == "benchmark":
-                turn.be_alone()
-                with card.blaming(trial):
-                    measured = timing.measure(machine, submission, trial, steps, replayer)
-                card.finish(trial, CaseStatus.PASSED)
+            measured = timing.measure(machine, submission, recordings.calls, replayer, turn, card)
+            if card.mode is Mode.PROFILE:
+                card.profile = profile(machine, submission, recordings.calls, arena, turn)
 
+    except _NothingToRun:
+        raise
     except Rejection as rejection:
         # Explain: the virtual GPU runs the failing case again, and names the line.
         raise explained(rejection, machine.virtual(), submission) from None
 
-    if card.unchecked and submission.problem.spec.rules.max_block_reads and card.mode is Mode.SUBMIT:
+    if card.unchecked and submission.problem.spec.rules.on_accesses and card.mode is not Mode.RUN:
         _grade_for_a_virtual_h100(machine, submission, seed)
     return measured
+
+
+@contextmanager
+def _compiling(machine: Machine, submission: Submission, mode: Mode, seed: str) -> Iterator[Compilers]:
+    with Compilers(machine, submission) as compilers:
+        if early := plan.before_the_turn(machine, submission, mode, seed):
+            with Scouts(
+                machine.virtual(), submission, early, plan.arena_bytes(early, None), compilers
+            ) as scouts:
+                scouts.finish()
+        yield compilers
 
 
 def _grade_for_a_virtual_h100(machine: Machine, submission: Submission, seed: str) -> None:
@@ -92,29 +118,8 @@ def _grade_for_a_virtual_h100(machine: Machine, submission: Submission, seed: st
     except Rejection as rejection:
         if rejection.reason is not Reason.UNSUPPORTED:
             raise
-        message = "This problem's rule is checked on the virtual GPU, which cannot run the instruction here."
-        raise violation("max_block_reads", message, rejection.failure.line) from None
-
-
-def _trials(
-    machine: Machine, submission: Submission, mode: Mode, seed: str, inputs: Mapping[str, JsonValue] | None
-) -> list[Trial]:
-    spec, reference, device = submission.problem.spec, submission.reference, machine.device
-    if inputs is not None:
-        return [custom_trial(spec, reference, inputs, device.torch_device)]
-
-    hidden = hidden_trials(spec, reference, seed, device.torch_device) if mode is Mode.SUBMIT else []
-    return [*example_trials(spec, device.torch_device), *hidden]
-
-
-def _tiled(machine: Machine, submission: Submission, mode: Mode, seed: str) -> TiledBenchmark | None:
-    """What stands in for the benchmark on a device that skips it."""
-    if mode is Mode.RUN or machine.device.timer is not None:
-        return None
-    return tiled_benchmark(submission.problem.spec, submission.reference, seed)
-
-
-def _arena_bytes(trials: Sequence[Trial], tiled: TiledBenchmark | None) -> int:
-    room = MAX_SHIFT_BYTES if trials[-1].kind == "benchmark" else 0
-    largest = max(trial.first.arena_bytes for trial in trials)
-    return max(room + largest, tiled.whole.arena_bytes if tiled else 0)
+        lacking = rejection.lacking or "this code"
+        message = f"This problem's rules are checked on the virtual GPU, which cannot run {lacking}."
+        raise violation(
+            submission.problem.spec.rules.on_accesses[0], message, rejection.failure.line
+        ) from None

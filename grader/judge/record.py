@@ -40,34 +40,35 @@ def record(
     turn: Turn,
     card: Scorecard,
     inspections: Inspections,
+    compilers: Compilers,
 ) -> Recordings:
     """When this returns, no process of the submission is alive."""
     problem = submission.problem
     inspections.expect(trials)
-    with Compilers(machine, submission) as compilers:
-        calls = _Calls(submission, card, compilers, inspections)
-        try:
-            with (
-                Scouts(machine, submission, trials, arena.size, compilers) as scouts,
-                runner_session(machine, problem, arena, compilers.deliver) as runner,
-            ):
-                calls.load(runner, trials[0])
-                calls.run_visible(runner, [trial for trial in trials if trial.is_visible])
-                scouts.examples_have_passed()
-                calls.run_hidden(runner, [trial for trial in trials if not trial.is_visible])
-                calls.run_configurations(runner, scouts, _CONFIGURATION_SECONDS * machine.time_scale)
-                dry = _dry_recording(runner, tiled) if tiled else None
-                scouts.dismiss()
-        except GpuMemoryExceeded:
-            # Again, now that no other grading is freeing GPU memory.
-            turn.be_alone()
-            with runner_session(machine, problem, arena, compilers.deliver) as runner:
-                runner.load(submission)
-                for trial in trials:
-                    runner.call(trial.first, benchmark=trial.kind == "benchmark")
+    calls = _Calls(submission, card, compilers, inspections)
 
-        stand_in = (tiled, Replayable(dry, compilers.cubins(dry))) if tiled and dry else None
-        return Recordings(calls.recorded(), stand_in)
+    try:
+        with (
+            Scouts(machine, submission, trials, arena.size, compilers) as scouts,
+            runner_session(machine, problem, arena, compilers.deliver) as runner,
+        ):
+            calls.load(runner, trials[0])
+            calls.run_visible(runner, [trial for trial in trials if trial.is_visible])
+            scouts.examples_have_passed()
+            calls.run_hidden(runner, [trial for trial in trials if not trial.is_visible])
+            calls.run_configurations(runner, scouts, _CONFIGURATION_SECONDS * machine.time_scale)
+            dry = _dry_recording(runner, tiled) if tiled else None
+            scouts.dismiss()
+    except GpuMemoryExceeded:
+        # Again, now that no other grading is freeing GPU memory.
+        turn.be_alone()
+        with runner_session(machine, problem, arena, compilers.deliver) as runner:
+            runner.load(submission)
+            for trial in trials:
+                runner.call(trial.first, benchmark=trial.kind == "benchmark")
+
+    stand_in = (tiled, Replayable(dry, compilers.cubins(dry))) if tiled and dry else None
+    return Recordings(calls.recorded(), stand_in)
 
 
 def _dry_recording(runner: RunnerSession, tiled: TiledBenchmark) -> Recording | None:
@@ -129,7 +130,7 @@ class _Calls:
         for trial in hidden:
             with self._card.blaming(trial):
                 self._run_once(runner, trial)
-                if trial is small[len(small) // 4]:
+                if small and trial is small[len(small) // 4]:
                     self._run_again(runner, trial)
             if trial.kind != "benchmark":
                 self._card.finish(trial, CaseStatus.PASSED)
@@ -202,7 +203,7 @@ class _Calls:
 
         with with_evidence(trial, trial.first, recording):
             used = answer.check(outcome)
-        check_steps(self._rules, recording)
+        check_steps(self._submission.problem.spec, recording)
         if not choices:
             self._card.note(trial, tolerance_used=round(used, 4))
         return recording
@@ -211,9 +212,10 @@ class _Calls:
         if "autotune" in self._rules.requires and not recording.tunings:
             raise lacking(self._rules, "autotune", recording)
 
-        # Past the compilers' limits a runner compiles for itself, but an example is within them.
+        # Past the compilers' limits a runner compiles for itself. An example or a first case is within them.
         is_unknown = None in self._features(recording).values()
-        is_excused = is_unknown and self._compilers.have_declined and not trial.is_visible
+        is_late = bool(self._firsts) and not trial.is_visible
+        is_excused = is_unknown and self._compilers.have_declined and is_late
         if "block_pointers" in self._rules.requires and not (self._required_steps(recording) or is_excused):
             raise lacking(self._rules, "block_pointers", recording)
 
@@ -232,8 +234,9 @@ class _Calls:
         """The same shapes at the same addresses with new values, which defeats a cache."""
         arguments = trial.redraw(_SECOND_CALL_DRAW)
         outcome, recording = runner.call(arguments)
+        answer = self._submission.answer(arguments)
         try:
-            self._submission.answer(arguments).check(outcome)
+            answer.check(outcome)
         except Rejection as rejection:
             explanation = (
                 "The first call on this shape was right, and a second, on new values, was not. Look for "
@@ -244,4 +247,5 @@ class _Calls:
             ) from None
 
         if self._rules.deterministic:
-            check_determinism(outcome, runner.call(arguments).outcome, recording)
+            first, second = map(answer.without_free, (outcome, runner.call(arguments).outcome))
+            check_determinism(first, second, recording)

@@ -19,7 +19,7 @@ class Recorded(NamedTuple):
 
 class Recordings(NamedTuple):
     calls: list[Recorded]
-    """The benchmark's comes last."""
+    """The benchmarks' come last."""
 
     tiled: tuple[TiledBenchmark, Replayable] | None
     """Where the device skips the benchmark, its steps were recorded and not run."""

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from grader.counters import Counters
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.trials import Trial
-from grader.messages import Choices, Reason
+from grader.messages import Choices, Reason, Site
+from grader.picture import Picture
 from grader.recording.schema import Recording
 from grader.results import Failure, Verdict
 
@@ -21,7 +23,7 @@ class Rejection(Exception):
 
     recording: Recording | None = None
     arguments: Arguments | None = None
-    """With the recording, what an explanation needs to make it happen again."""
+    """On the host. With the recording, what an explanation needs to make it happen again."""
 
     is_replayed: bool = False
     """The replayer reported it, so it is not the learner's word."""
@@ -35,6 +37,13 @@ class Rejection(Exception):
 
     factor: float | None = None
     """By which a wrong output is off, if that is its cause."""
+
+    lacking: str | None = None
+    site: Site | None = None
+    """As the replayer has reported them."""
+
+    counters: Counters | None = None
+    picture: Picture | None = None
 
     def __str__(self) -> str:
         return self.failure.message
@@ -53,10 +62,14 @@ def tampering(evidence: str) -> Rejection:
 
 @contextmanager
 def with_evidence(trial: Trial, arguments: Arguments, recording: Recording | None = None) -> Iterator[None]:
-    """Keeps what failed in here, unless it is too large for the virtual GPU."""
+    """Keeps what failed in here, unless it is too large for the virtual GPU.
+
+    It goes to the host now: after the grading's turn, a copy from the card would get into another's timing.
+    """
     try:
         yield
     except Rejection as rejection:
         if not trial.is_small:
             raise
-        raise replace(rejection, arguments=arguments, recording=recording or rejection.recording) from None
+        recording = recording or rejection.recording
+        raise replace(rejection, arguments=arguments.on_host(), recording=recording) from None

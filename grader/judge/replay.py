@@ -1,10 +1,10 @@
 """The replayer's part of a grading: with none of the learner's code, the steps must be right again."""
 
-from grader.devices.arena import Arena
 from grader.judge.checks.dependence import check_dependence
 from grader.judge.checks.hard_values import check_hard_values
 from grader.judge.checks.replays import check_replay
 from grader.judge.checks.sampled_blocks import check_sampled_blocks
+from grader.judge.machine import Machine
 from grader.judge.recorded import Recordings
 from grader.judge.scorecard import Scorecard
 from grader.judge.sessions.replayer import ReplayerSession
@@ -12,16 +12,16 @@ from grader.judge.submission import Submission
 
 
 def replay(
+    machine: Machine,
     submission: Submission,
     replayer: ReplayerSession,
-    arena: Arena,
     recordings: Recordings,
     card: Scorecard,
     seed: str,
 ) -> None:
     for trial, steps, configuration, _ in recordings.calls:
         with card.blaming(trial, configuration):
-            check_replay(submission, replayer, trial, steps)
+            check_replay(submission, replayer, trial, steps, card.exhibits.of(trial, configuration))
             used = check_hard_values(submission, replayer, trial, steps.recording)
         card.note_tolerance(trial, used)
 
@@ -30,4 +30,4 @@ def replay(
     if recordings.tiled is not None:
         benchmark, steps = recordings.tiled
         with card.blaming(card.trial_named(benchmark.tile.name)):
-            check_sampled_blocks(submission, replayer, arena, benchmark, steps, seed)
+            check_sampled_blocks(machine, submission, replayer, benchmark, steps, seed)

@@ -12,6 +12,7 @@ from grader.judge.rejection import Rejection
 from grader.judge.scorecard import Scorecard
 from grader.judge.submission import Submission
 from grader.languages import Language
+from grader.nsight import installation
 from grader.problems import load_problem
 from grader.results import Mode
 from grader.sandbox import landlock
@@ -69,6 +70,13 @@ def check_language(machine: Machine, language: Language) -> Check:
     except Rejection as rejection:
         return Check(language.label, False, f"the test kernel failed: {rejection}", required=False)
     return Check(language.label, True, "a test kernel was built and graded", required=False)
+
+
+def check_profiler(policy: Policy) -> Check:
+    try:
+        return Check("Profiler", True, f"Nsight Compute in {installation.find(policy)}", required=False)
+    except installation.UnavailableError as error:
+        return Check("Profiler", False, str(error), required=False)
 
 
 def _grade_starter(machine: Machine, language: Language) -> None:

@@ -23,6 +23,14 @@ class Submission:
     wants_lessons: bool = True
     """Whether a failure is worth the search for a known mistake and a small input."""
 
+    wants_exhibits: bool = True
+    """Whether anyone will look at the counters and the picture."""
+
+    wants_timing: bool = True
+
+    cases: frozenset[str] | None = None
+    """Only the hidden cases with these names are graded."""
+
     @property
     def toolchain(self) -> Toolchain:
         return TOOLCHAINS[self.language]

@@ -4,14 +4,13 @@ The web process imports this module, so it uses neither torch nor NumPy.
 """
 
 import math
-import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pydantic import JsonValue
 
 from grader.problems.pasted import MAX_ELEMENTS, PasteError, read_value, read_word
-from grader.problems.sizes import ShapeError, bind_sizes, evaluate
+from grader.problems.sizes import ShapeError, bind_sizes, evaluate, names_in
 from grader.problems.spec import DType, ScalarArgument, Spec, TensorArgument
 
 MAX_STRING_LENGTH = 256
@@ -63,7 +62,7 @@ def parse_inputs(spec: Spec, values: Mapping[str, JsonValue]) -> dict[str, JsonV
         except PasteError as error:
             raise InputError(name, f"{name} {error}") from None
 
-    _check_sizes(spec, shapes)
+    _check_sizes(spec, shapes, {name: int(str(parsed[name])) for name in spec.scalar_sizes})
     return parsed
 
 
@@ -161,6 +160,11 @@ def _number(name: str, place: str, value: JsonValue, dtype: DType) -> int | floa
     def refusal(requirement: str) -> InputError:
         return InputError(name, f"{place} must be {requirement}, but it is {_describe(value)}.")
 
+    if dtype == "bool":
+        if value not in (0, 1):
+            raise refusal("true or false, or 1 or 0")
+        return bool(value)
+
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise refusal("a number")
     if isinstance(value, float) and not math.isfinite(value):
@@ -181,9 +185,9 @@ def _number(name: str, place: str, value: JsonValue, dtype: DType) -> int | floa
     return int(value)
 
 
-def _check_sizes(spec: Spec, shapes: Mapping[str, Shape]) -> None:
+def _check_sizes(spec: Spec, shapes: Mapping[str, Shape], scalars: Mapping[str, int]) -> None:
     try:
-        sizes = bind_sizes({tensor.name: tensor.shape for tensor in spec.tensors}, shapes)
+        sizes = bind_sizes({tensor.name: tensor.shape for tensor in spec.tensors}, shapes, scalars)
         outputs = {output: [evaluate(size, sizes) for size in output.shape] for output in spec.outputs}
     except ShapeError as error:
         tensor = next(tensor for tensor in spec.tensors if tensor.name == error.argument)
@@ -191,7 +195,8 @@ def _check_sizes(spec: Spec, shapes: Mapping[str, Shape]) -> None:
         advice = f" It must agree with {' and '.join(others)}." if others else ""
         raise InputError(tensor.name, f"{error}.{advice}") from None
     except ValueError as error:
-        raise InputError(next(iter(shapes)), f"With these shapes of {', '.join(shapes)}, {error}.") from None
+        names = [*scalars, *shapes]
+        raise InputError(names[0], f"With {_giving(spec, names)}, {error}.") from None
 
     for output, shape in outputs.items():
         if min(shape, default=1) < 1:
@@ -204,21 +209,24 @@ def _check_sizes(spec: Spec, shapes: Mapping[str, Shape]) -> None:
         sources = _sources_of_sizes(spec, output) or [output.name]
         raise InputError(
             sources[0],
-            f"With this shape of {' and '.join(sources)}, the output {output.name} {fault}: "
+            f"With {_giving(spec, sources)}, the output {output.name} {fault}: "
             f"its shape is [{', '.join(output.shape)}] = {shape}.",
         )
 
 
 def _sources_of_sizes(spec: Spec, tensor: TensorArgument) -> list[str]:
-    """The inputs that first give a value to the sizes in the shape of `tensor`."""
-    unknown = set(re.findall(r"\w+", " ".join(tensor.shape)))
-    sources = []
-    for source in spec.tensors:
-        given = {size for size in source.shape if size.isidentifier()} & unknown
-        if given and source.role != "out":
-            sources.append(source.name)
-            unknown -= given
-    return sources
+    """The inputs that give a value to the sizes in the shape of `tensor`, scalars first."""
+    named = names_in(" ".join(tensor.shape))
+    sources = {source for size, source in spec.size_origins.items() if size in named}
+    return [name for name in (*spec.scalar_sizes, *(each.name for each in spec.tensors)) if name in sources]
+
+
+def _giving(spec: Spec, sources: Sequence[str]) -> str:
+    kinds = {
+        "value": [name for name in sources if name in spec.scalar_sizes],
+        "shape": [name for name in sources if name not in spec.scalar_sizes],
+    }
+    return " and ".join(f"this {kind} of {' and '.join(names)}" for kind, names in kinds.items() if names)
 
 
 def _describe(value: JsonValue) -> str:

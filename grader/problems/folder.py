@@ -1,20 +1,30 @@
 """One problem folder."""
 
 import hashlib
+import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from grader.languages import Language
-from grader.problems.signatures import cuda_faults, signature
+from grader.problems.modules import read_helpers
+from grader.problems.samples import Sample, samples_in
+from grader.problems.signatures import (
+    CudaParameter,
+    cuda_faults,
+    cuda_parameters,
+    is_default_cuda_call,
+    listed_parameter_faults,
+    signature,
+)
 from grader.problems.spec import Spec
-from grader.problems.toml_faults import TOO_DEEP, TOO_LARGE, excess_fault, schema_faults, syntax_fault
-from grader.results import Device, Verdict
+from grader.problems.toml_faults import TOO_DEEP, TOO_LARGE, excess_fault, placed, schema_faults, syntax_fault
+from grader.results import Device
 from grader.source import SourceError, decode_text
 
 SLUG = re.compile(r"(?=.{,100}$)[a-z0-9]+(-[a-z0-9]+)*")
@@ -23,7 +33,15 @@ _REQUIRED_FILES = ("problem.toml", "statement.md", "reference.py")
 _STARTERS = {language: f"starter{language.suffix}" for language in Language}
 LOADED_FILES = (*_REQUIRED_FILES, *_STARTERS.values())
 
-_GRADED_KEYS = {"arguments": True, "tolerance": True, "limits": True, "rules": True, "examples": True}
+_GRADED_KEYS = {
+    "arguments": True,
+    "tolerance": True,
+    "limits": True,
+    "rules": True,
+    "groups": True,
+    "kernelbench": True,
+    "examples": True,
+}
 _PROSE_KEYS = {"rules": {"advice"}, "examples": {"__all__": {"note"}}}
 
 
@@ -34,19 +52,6 @@ class ProblemError(Exception):
         self.folder = folder
         self.faults = tuple(faults)
         super().__init__(f"{folder.name}: {'; '.join(self.faults)}")
-
-
-@dataclass(frozen=True)
-class Sample:
-    """A solution that must get the verdict that its folder names."""
-
-    path: Path
-    verdict: Verdict
-    language: Language
-
-    @property
-    def source(self) -> str:
-        return decode_text(self.path.read_bytes())
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,9 @@ class Problem:
     version: str
     """A hash of all that affects grading."""
 
+    helpers: Mapping[str, str] = field(default_factory=dict)
+    """The source of each module that reference.py imports from the folder."""
+
     @property
     def languages(self) -> tuple[Language, ...]:
         """The first is the default."""
@@ -75,8 +83,17 @@ class Problem:
     def signature(self, language: Language) -> str:
         return signature(self.spec, language)
 
+    @property
+    def cuda_parameters(self) -> tuple[CudaParameter, ...]:
+        return cuda_parameters(self.spec)
+
     def model_path(self, language: Language) -> Path:
         return self.folder / f"solutions/accepted/model{language.suffix}"
+
+    def editorial(self) -> str:
+        """Empty if it has none. Raises `OSError` or `SourceError`."""
+        path = self.folder / "editorial.md"
+        return decode_text(path.read_bytes()).rstrip() if path.exists() else ""
 
     def unmet_need(self, device: Device) -> str | None:
         """Why `device` cannot grade this problem. The virtual GPU stands for an H100, and always can."""
@@ -84,6 +101,11 @@ class Problem:
         if device.compute_capability is not None and device.compute_capability < needs.compute_capability:
             return (
                 f"This problem needs a GPU of compute capability {needs.compute_capability:.1f} or higher, "
+                f"and {device.name} has {device.compute_capability:.1f}."
+            )
+        if (device.compute_capability or 0) > needs.max_compute_capability:
+            return (
+                f"This problem needs a GPU of compute capability {needs.max_compute_capability:.1f} at most, "
                 f"and {device.name} has {device.compute_capability:.1f}."
             )
         if device.memory_mb is not None and device.memory_mb < needs.gpu_memory_mb:
@@ -94,12 +116,7 @@ class Problem:
         return None
 
     def samples(self) -> list[Sample]:
-        return [
-            Sample(path, verdict, language)
-            for language in self.languages
-            for verdict in Verdict
-            for path in sorted((self.folder / "solutions" / verdict.value).glob(f"*{language.suffix}"))
-        ]
+        return samples_in(self.folder, self.languages)
 
 
 def load_problem(folder: Path) -> Problem:
@@ -122,12 +139,17 @@ def load_problem(folder: Path) -> Problem:
     spec = _parse_spec(texts["problem.toml"], faults) if "problem.toml" in texts else None
     if spec is not None and Language.CUDA in starters:
         faults += (f"{starters[Language.CUDA]}: {fault}" for fault in cuda_faults(spec))
-    if "reference.py" in texts:
-        faults += _syntax_faults(texts["reference.py"])
+    if spec is not None and spec.cuda_parameters:
+        text = texts["problem.toml"]
+        faults += (placed(fault, text, ["cuda_parameters"]) for fault in listed_parameter_faults(spec))
+
+    helpers = read_helpers(folder, texts.get("reference.py", ""), faults)
     if faults or spec is None:
         raise ProblemError(folder, faults)
 
-    graded = spec.model_dump_json(include=_GRADED_KEYS, exclude=_PROSE_KEYS, exclude_defaults=True)  # type: ignore[arg-type]
+    keys = _GRADED_KEYS if is_default_cuda_call(spec) else {**_GRADED_KEYS, "cuda_parameters": True}
+    graded = spec.model_dump_json(include=keys, exclude=_PROSE_KEYS, exclude_defaults=True)  # type: ignore[arg-type]
+    graded += texts["reference.py"] + (json.dumps(helpers) if helpers else "")
     return Problem(
         slug=folder.name,
         folder=folder.resolve(),
@@ -136,7 +158,8 @@ def load_problem(folder: Path) -> Problem:
         statement=texts["statement.md"],
         starters={language: texts[name] for language, name in starters.items()},
         reference_source=texts["reference.py"],
-        version=hashlib.sha256((graded + texts["reference.py"]).encode()).hexdigest()[:12],
+        version=hashlib.sha256(graded.encode()).hexdigest()[:12],
+        helpers=helpers,
     )
 
 
@@ -163,12 +186,3 @@ def _parse_spec(text: str, faults: list[str]) -> Spec | None:
         # Python refuses to read an integer of thousands of digits.
         faults.append(f"problem.toml: {TOO_LARGE}")
     return None
-
-
-def _syntax_faults(reference: str) -> Iterator[str]:
-    try:
-        compile(reference, "reference.py", "exec", dont_inherit=True)
-    except SyntaxError as error:
-        yield f"reference.py:{error.lineno or 1}: {type(error).__name__}: {error.msg}"
-    except (ValueError, RecursionError, MemoryError) as error:
-        yield f"reference.py: Python cannot compile it: {str(error) or type(error).__name__}"

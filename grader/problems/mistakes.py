@@ -27,7 +27,10 @@ def mistake_in(source: str) -> Mistake | None:
     if (match := _OPENING.match(source)) is None:
         return None
 
-    text = match["docstring"] or _COMMENT_MARKS.sub("", match["block"] or match["lines"] or "")
+    return mistake_from(match["docstring"] or _COMMENT_MARKS.sub("", match["block"] or match["lines"] or ""))
+
+
+def mistake_from(text: str) -> Mistake | None:
     paragraph = " ".join(re.split(r"\n\s*\n", text.strip())[0].split())
     hint = _HINT.search(paragraph)
     description = _HINT.sub("", paragraph).rstrip(".")

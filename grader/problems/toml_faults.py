@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from grader.problems.spec import (
     Example,
+    KernelBench,
     Limits,
     Needs,
     Rules,
@@ -27,6 +28,7 @@ TOO_LARGE = "an integer does not fit in 64 bits"
 _TABLES: dict[str | int, type[BaseModel]] = {
     "arguments": TensorArgument,
     "examples": Example,
+    "kernelbench": KernelBench,
     "limits": Limits,
     "needs": Needs,
     "rules": Rules,
@@ -47,9 +49,9 @@ def syntax_fault(error: tomllib.TOMLDecodeError, text: str) -> str:
 def excess_fault(value: object, text: str, location: Location = ()) -> str | None:
     """What tomllib reads, and the code that shows or grades a problem could not hold."""
     if len(location) > MAX_DEPTH:
-        return _placed(TOO_DEEP, text, location[:3])
+        return placed(TOO_DEEP, text, location[:3])
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
-        return _placed(TOO_LARGE, text, location)
+        return placed(TOO_LARGE, text, location)
 
     children = (
         value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
@@ -64,7 +66,9 @@ def schema_faults(error: ValidationError, text: str) -> list[str]:
         location, message = fault["loc"], fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":
             message = f"unknown key.{_suggestion(location)}"
-        faults.append(_placed(message, text, location))
+        # pydantic puts an argument's role after its number, and an example may have a key like that.
+        keys = (*location[:2], *location[3:]) if location[:1] == ("arguments",) else location
+        faults.append(placed(message, text, keys))
     return faults
 
 
@@ -87,7 +91,7 @@ def line_of(text: str, location: Location) -> int | None:
     return None if position is None else text.count("\n", 0, position) + 1
 
 
-def _placed(message: str, text: str, location: Location) -> str:
+def placed(message: str, text: str, location: Location) -> str:
     line = line_of(text, location)
     parts = ["problem.toml", f"line {line}" if line else "", ".".join(map(str, location)), message]
     return ": ".join(filter(None, parts))

@@ -10,7 +10,7 @@ import torch
 from grader.devices.protocol import DeviceError
 from grader.messages import Failed, Reason, as_text
 from grader.recording.recorder import Recorder, RuleError
-from grader.toolchains.protocol import SolveError, SubmissionError
+from grader.toolchains.protocol import ReturnError, SolveError, SubmissionError
 from grader.toolchains.python_frames import frames_of
 
 # By the package of the standard library in which the system refuses it.
@@ -34,6 +34,8 @@ def describe(error: BaseException, recorder: Recorder | None) -> Failed:
         return Failed(reason=Reason.COMPILE, message=as_text(str(error)), line=error.line, traceback=output)
     if isinstance(error, SolveError):
         return Failed(reason=Reason.RUNTIME, message=as_text(str(error)), line=error.line)
+    if isinstance(error, ReturnError):
+        return Failed(reason=Reason.WRONG_RETURN, message=as_text(str(error)))
     if isinstance(error, RuleError):
         return Failed(reason=Reason.RULE, message=as_text(str(error)), line=error.line, rule=error.rule)
 

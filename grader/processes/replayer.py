@@ -9,7 +9,7 @@ import contextlib
 import torch
 
 from grader.devices.arena import Arena
-from grader.devices.experiments import Experiments
+from grader.devices.experiments import Experiments, warm_up_experiments
 from grader.devices.protocol import DeviceError, Program, SandboxDevice
 from grader.devices.replay import static_memory
 from grader.messages import (
@@ -20,6 +20,7 @@ from grader.messages import (
     Prepared,
     Reason,
     Replay,
+    Replayed,
     Reply,
     Request,
     as_text,
@@ -31,12 +32,19 @@ _FAULTS = (RuntimeError, ValueError, OverflowError)
 
 
 def replay(channel: Channel) -> None:
-    replayer = Replayer(*open_and_attach(channel, warm=lambda device: device.measure(lambda: None)))
+    replayer = Replayer(*open_and_attach(channel, warm=_warm_up))
     while True:
         request = channel.receive(REQUESTS)
         channel.send(replayer.answer(request))
         if isinstance(request, Replay):
             replayer.anticipate(request)
+
+
+def _warm_up(device: SandboxDevice) -> None:
+    """torch loads each of its kernels on first use, and the clock must first time one of ours."""
+    warm_up_experiments(device.torch_device)
+    with device.timing():
+        pass
 
 
 class Replayer:
@@ -46,13 +54,14 @@ class Replayer:
     def __init__(self, device: SandboxDevice, arena: Arena) -> None:
         self._device = device
         self._arena = arena
+        self._timing: contextlib.ExitStack | None = None
 
     def answer(self, request: Request) -> Reply:
         try:
             if isinstance(request, Prepare):
                 return self._prepare(request)
             if isinstance(request, Replay):
-                return self._program.run(request)
+                return self._replay(request)
 
             assert isinstance(request, Experiment)
             reply = self._experiments.run(request)
@@ -61,7 +70,10 @@ class Replayer:
         except (torch.OutOfMemoryError, MemoryError):
             return Failed(reason=Reason.MEMORY, message="The replay ran out of GPU memory.")
         except DeviceError as error:
-            return Failed(reason=error.reason, message=as_text(str(error)), line=error.line)
+            message, lacking = as_text(str(error)), error.lacking and as_text(error.lacking)
+            return Failed(
+                reason=error.reason, message=message, line=error.line, lacking=lacking, site=error.site
+            )
         except _FAULTS as error:
             reason = Reason.DEVICE_FAULT if isinstance(error, torch.AcceleratorError) else Reason.RUNTIME
             detail = str(error).partition("\n")[0]
@@ -72,13 +84,20 @@ class Replayer:
         with contextlib.suppress(*_FAULTS):
             self._program.anticipate(request)
 
+    def _replay(self, request: Replay) -> Replayed:
+        if request.timed and self._timing is None:
+            self._timing = contextlib.ExitStack()
+            self._timing.enter_context(self._device.timing())
+        return self._program.run(request)
+
     def _prepare(self, request: Prepare) -> Prepared:
         # The last one's scratch is freed first.
         with contextlib.suppress(AttributeError):
             del self._program, self._experiments
 
         self._program = self._device.program(request, self._arena)
-        self._experiments = Experiments(self._program, request.recording)
+        arguments = [self._arena.bytes_at(slot.offset, slot.size) for slot in request.slots]
+        self._experiments = Experiments(self._program, request.recording, arguments)
 
         recording, modules = request.recording, self._program.modules
         heap_bytes = max((module.heap_bytes for module in modules), default=0)

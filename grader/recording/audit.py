@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import torch
 
+from grader.recording.operators import OperatorError, resolve
 from grader.recording.schema import (
     MAX_CLUSTER,
     MAX_CONSTANT_BYTES,
@@ -17,6 +18,7 @@ from grader.recording.schema import (
     Copy,
     Fill,
     Launch,
+    Operator,
     Pointer,
     Recording,
     View,
@@ -50,8 +52,19 @@ def audit(recording: Recording, argument_sizes: Sequence[int]) -> None:
         elif isinstance(step, Copy):
             _audit_view(step.source, sizes)
             _audit_view(step.target, sizes)
+        elif isinstance(step, Operator):
+            _audit_operator(step, sizes)
         else:
             _audit_launch(step, len(recording.kernels), sizes)
+
+
+def _audit_operator(step: Operator, sizes: Sequence[int]) -> None:
+    for view in step.views:
+        _audit_view(view, sizes)
+    try:
+        resolve(step)
+    except OperatorError as error:
+        raise ForgedRecordingError(f"a recording with {error}") from None
 
 
 def _audit_view(view: View, sizes: Sequence[int]) -> None:

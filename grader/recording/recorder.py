@@ -15,6 +15,7 @@ import torch
 from torch import UntypedStorage
 
 from grader.recording.pointers import find_addresses
+from grader.recording.renumbering import with_scratch_replaced
 from grader.recording.schema import (
     MAX_CONSTANT_BYTES,
     MAX_STEPS,
@@ -78,6 +79,7 @@ class Recorder:
         self._scratch: dict[UntypedStorage, Scratch] = {}
         self._unused: dict[UntypedStorage, _Allocation] = {}
         self._variables: dict[UntypedStorage, Variable] = {}
+        self._returned: dict[int, int] = {}
         self._code: dict[Code, int] = {}
         self._kernels: dict[Kernel, int] = {}
         self._steps: list[Step] = []
@@ -96,6 +98,15 @@ class Recorder:
 
     def holds_data(self, tensor: torch.Tensor) -> bool:
         return tensor.layout is torch.strided and tensor.untyped_storage() in _data
+
+    def needs_steps(self, tensor: torch.Tensor) -> bool:
+        """It is data, or so large that only steps can make it again, as for `torch.ones(n, n).tril()`."""
+        if tensor.layout is not torch.strided:
+            return False
+
+        storage = tensor.untyped_storage()
+        is_large = storage in self._unused and storage.nbytes() > MAX_CONSTANT_BYTES
+        return storage in _data or (is_large and any(storage.device == each.device for each in self._buffers))
 
     def live_storages(self) -> list[UntypedStorage]:
         """Those that an address may point into."""
@@ -125,7 +136,7 @@ class Recorder:
         text = repr(float(value) if target.is_floating_point() else int(value))
 
         def record() -> None:
-            self._add(Fill(line=line, target=self._view(target), value=text))
+            self.add(Fill(line=line, target=self.view(target), value=text))
 
         if self.holds_data(target):
             record()
@@ -135,7 +146,7 @@ class Recorder:
     def copying(self, source: torch.Tensor, target: torch.Tensor) -> None:
         """Call before the copy is made, unless `target` is newly allocated."""
         source, target = source.detach().to(target.device), target.detach()
-        self._add(Copy(line=self.line(), source=self._view(source), target=self._view(target)))
+        self.add(Copy(line=self.line(), source=self.view(source), target=self.view(target)))
 
     def launching(
         self,
@@ -153,7 +164,21 @@ class Recorder:
         kernel = Kernel(name=name[:200], symbol=symbol, code=self._number_of(code), triton_ir=triton_ir)
         number = self._kernels.setdefault(kernel, len(self._kernels))
         pointers = tuple(self._pointers_in(configuration.parameters))
-        self._add(Launch(line=self.line(), kernel=number, configuration=configuration, pointers=pointers))
+        self.add(Launch(line=self.line(), kernel=number, configuration=configuration, pointers=pointers))
+
+    def returning(self, result: torch.Tensor, output: torch.Tensor) -> bool:
+        """Have the steps use `output`'s buffer wherever they used `result`'s, if it can stand for that."""
+        source, target = self.view(result), self.view(output)
+        scratch = self._scratch.get(result.untyped_storage())
+        if scratch is None or scratch.contents or source.buffer in self._returned:
+            return False
+        if scratch.size != output.untyped_storage().nbytes() or not source.is_laid_out(
+            target.offset, target.strides
+        ):
+            return False
+
+        self._returned[source.buffer] = target.buffer
+        return True
 
     def violate(self, rule: str, message: str) -> None:
         """Noted and not raised, so that the submission cannot catch it."""
@@ -165,13 +190,14 @@ class Recorder:
         return self.so_far()
 
     def so_far(self) -> Recording:
-        return Recording(
+        recording = Recording(
             steps=tuple(self._steps),
             scratch=tuple(self._scratch.values()),
             kernels=tuple(self._kernels),
             code=tuple(self._code),
             tunings=tuple(self.tunings[:MAX_TUNINGS]),
         )
+        return with_scratch_replaced(recording, len(self._buffers) - len(self._scratch), self._returned)
 
     def _number_of(self, code: Code) -> int:
         return self._code.setdefault(code, len(self._code))
@@ -207,13 +233,14 @@ class Recorder:
                     parameter=number, position=position, buffer=self._buffer(storage), offset=offset
                 )
 
-    def _add(self, step: Step) -> None:
+    def add(self, step: Step) -> None:
         if len(self._steps) == MAX_STEPS:
             message = f"One call of solve may launch at most {MAX_STEPS} kernels. Loop inside a kernel."
             raise RuleError("max_launches", message, self.line())
         self._steps.append(step)
 
-    def _view(self, tensor: torch.Tensor) -> View:
+    def view(self, tensor: torch.Tensor) -> View:
+        """Call before the tensor is changed: if it is a constant, this is when its contents are kept."""
         return View(
             buffer=self._buffer(tensor.untyped_storage()),
             dtype=str(tensor.dtype).removeprefix("torch."),

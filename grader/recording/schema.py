@@ -28,6 +28,7 @@ Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
 Symbol = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=16_000)]
 Listing = Annotated[str, Field(max_length=MAX_LISTING_CHARACTERS, pattern=r"^[^\x00]*$")]
 Dimensions = Annotated[tuple[Count, ...], Field(max_length=16)]
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 Dim3 = tuple[Count, Count, Count]
 
 
@@ -90,6 +91,10 @@ class View(Frozen):
     shape: Dimensions
     strides: Dimensions
 
+    def is_laid_out(self, offset: int, strides: tuple[int, ...]) -> bool:
+        axes = zip(self.shape, self.strides, strides, strict=True)
+        return offset == self.offset and all(size == 1 or own == other for size, own, other in axes)
+
 
 class Fill(Frozen):
     kind: Literal["fill"] = "fill"
@@ -104,6 +109,41 @@ class Copy(Frozen):
     line: Line
     source: View
     target: View
+
+
+class Plain(Frozen):
+    """An operator's argument that is no tensor. It is too short to carry a table."""
+
+    type: Literal["bool", "int", "float", "str", "dtype"]
+    text: Annotated[str, Field(pattern=r"^[ -~]{0,100}$")]
+
+
+Operand = View | Plain | None
+Operands = Annotated[tuple[Operand, ...], Field(max_length=64)]
+
+
+class Operator(Frozen):
+    """A call of `torch.ops.aten.NAME.OVERLOAD`."""
+
+    kind: Literal["operator"] = "operator"
+    line: Line
+    name: Identifier
+    overload: Identifier
+    arguments: Annotated[dict[Identifier, Operand | Operands], Field(max_length=32)]
+    results: Annotated[tuple[View | None, ...], Field(max_length=8)] = ()
+    """Where each goes. None stands for one of the arguments, as when the operator works in place."""
+
+    tf32_products: bool = False
+    tf32_convolutions: bool = True
+
+    @property
+    def label(self) -> str:
+        return f"torch {self.name.removesuffix('_')}"
+
+    @property
+    def views(self) -> list[View]:
+        groups = (each if isinstance(each, tuple) else (each,) for each in self.arguments.values())
+        return [item for group in (*groups, self.results) for item in group if isinstance(item, View)]
 
 
 class Configuration(Binary):
@@ -131,7 +171,7 @@ class Launch(Frozen):
     """In the parameters."""
 
 
-Step = Annotated[Launch | Fill | Copy, Field(discriminator="kind")]
+Step = Annotated[Launch | Fill | Copy | Operator, Field(discriminator="kind")]
 
 
 class Tuning(Frozen):

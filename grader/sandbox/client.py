@@ -26,9 +26,6 @@ from grader.sandbox.policy import MAX_OUTPUT_BYTES, Breach, Confined, Exit, Poli
 
 MAX_SHOWN_OUTPUT_BYTES = 16 << 10
 
-# A distribution's nvcc, in /usr/bin, is usually older than one that was installed from NVIDIA.
-
-
 _PASSED_VARIABLES = (
     "CC",
     "CUDA_DEVICE_ORDER",
@@ -269,6 +266,8 @@ def _clean_environment() -> dict[str, str]:
         "USER": "learner",
         # Should a library ask whether there is a GPU, asking must not start CUDA before the fork.
         "PYTORCH_NVML_BASED_CUDA_CHECK": "1",
+        # A context with one queue of work is quicker to make and to end, and a recording needs no more.
+        "CUDA_DEVICE_MAX_CONNECTIONS": "1",
         # A process with threads cannot be forked safely.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",

@@ -26,6 +26,11 @@ def confine(policy: Policy, folder: Path, user: int) -> None:
         os.environ["CUDA_VISIBLE_DEVICES"] = card.id
 
     readable, devices = paths.readable(policy.gpu), paths.devices(card)
+    if policy.profiler:
+        if policy.isolation is not Isolation.NAMESPACES:
+            raise OSError("only namespaces keep a profiler's sockets and signals inside its sandbox")
+        readable += paths.for_profiler(policy.profiler)
+
     hidden = [path.resolve() for path in policy.hidden]
     files = _host_rules(readable, devices, hidden)
 
@@ -35,6 +40,8 @@ def confine(policy: Policy, folder: Path, user: int) -> None:
         scratch = namespaces.SCRATCH
     _move_into(scratch)
     _allow_own_files(files, scratch)
+    if policy.profiler:
+        _allow_profiling(files, scratch)
 
     if os.geteuid() == 0 and policy.isolation is not Isolation.SAME_USER:
         _become(user, scratch)
@@ -42,7 +49,7 @@ def confine(policy: Policy, folder: Path, user: int) -> None:
     libc.die_with_parent(signal.SIGKILL)
 
     files.enforce()
-    seccomp.enforce()
+    seccomp.enforce(profiling=policy.profiler is not None)
 
 
 def _limit_resources(policy: Policy) -> None:
@@ -96,6 +103,13 @@ def _allow_own_files(files: landlock.Ruleset, scratch: Path) -> None:
     os.open("/proc/self", os.O_PATH)
     files.allow(Path("/proc/self"), landlock.READ_WRITE)
     files.allow(scratch, landlock.OWN)
+
+
+def _allow_profiling(files: landlock.Ruleset, scratch: Path) -> None:
+    """This /proc shows only the job's own processes, and the package's parent holds only what was bound."""
+    files.allow(Path("/proc"), landlock.READ_WRITE)
+    files.allow(paths.PACKAGE.parent, landlock.Access.READ_DIR)
+    files.allow(scratch, landlock.Access.MAKE_FIFO)
 
 
 def _become(user: int, scratch: Path) -> None:

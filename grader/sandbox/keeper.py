@@ -12,7 +12,7 @@ import socket
 import subprocess
 import tempfile
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NoReturn
@@ -113,44 +113,52 @@ def _watch(pid: int, control: socket.socket, folder: Path, memory_bytes: int) ->
     ended = libc.pidfd_open(pid)
     while not wait([ended, control], _POLL_SECONDS):
         memory = tasks = 0
-        for process in psutil.Process().children(recursive=True):
-            with contextlib.suppress(psutil.Error, OSError):
-                tasks += process.num_threads()
-                memory += _private_bytes(process.pid)
+        for process in _processes(pid):
+            with contextlib.suppress(OSError):
+                tasks += _sum_fields(Path(f"/proc/{process}/status"), ("Threads:",))
+                memory += _private_bytes(process)
 
         if tasks >= MAX_TASKS:
             return Breach.TASKS
-        if memory > memory_bytes and _shared_out_bytes() > memory_bytes:
+        if memory > memory_bytes and _shared_out_bytes(pid) > memory_bytes:
             return Breach.MEMORY
         if _is_overfull(folder):
             return Breach.DISK
     return None
 
 
+def _processes(job: int) -> Iterator[int]:
+    """seccomp keeps them all in one group. To go by parents would read a file for each one on the host."""
+    for pid in psutil.pids():
+        with contextlib.suppress(OSError):
+            if os.getpgid(pid) == job:
+                yield pid
+
+
 def _private_bytes(pid: int) -> int:
     """Quick to read, but counts a page that forked processes share once for each of them."""
-    return _sum_kilobytes(Path(f"/proc/{pid}/status"), ("RssAnon:", "RssShmem:", "VmSwap:"))
+    return 1024 * _sum_fields(Path(f"/proc/{pid}/status"), ("RssAnon:", "RssShmem:", "VmSwap:"))
 
 
-def _shared_out_bytes() -> int:
+def _shared_out_bytes(job: int) -> int:
     """Slow to read, and counts each page once."""
     total = 0
-    for process in psutil.Process().children(recursive=True):
+    for process in _processes(job):
         try:
-            rollup = Path(f"/proc/{process.pid}/smaps_rollup")
-            total += _sum_kilobytes(rollup, ("Pss_Anon:", "Pss_Shmem:", "SwapPss:"))
+            rollup = Path(f"/proc/{process}/smaps_rollup")
+            total += 1024 * _sum_fields(rollup, ("Pss_Anon:", "Pss_Shmem:", "SwapPss:"))
         except PermissionError:
             with contextlib.suppress(OSError):
-                total += _private_bytes(process.pid)
+                total += _private_bytes(process)
         except OSError:
             continue
     return total
 
 
-def _sum_kilobytes(path: Path, keys: tuple[str, ...]) -> int:
+def _sum_fields(path: Path, keys: tuple[str, ...]) -> int:
     # Read as bytes, since the job chooses the name on the first line.
     lines = path.read_bytes().decode("latin-1").split("\n")
-    return 1024 * sum(int(line.split()[1]) for line in lines if line.startswith(keys))
+    return sum(int(line.split()[1]) for line in lines if line.startswith(keys))
 
 
 def _is_overfull(folder: Path) -> bool:
@@ -182,11 +190,19 @@ def _kill_all(pid: int) -> int:
     _, status = os.waitpid(pid, 0)
 
     # Orphans come to this process. Only without seccomp can one have left the process group.
-    while children := psutil.Process().children():
-        for child in children:
+    while _has_children():
+        for child in psutil.Process().children():
             os.kill(child.pid, signal.SIGKILL)
             os.waitpid(child.pid, 0)
     return os.waitstatus_to_exitcode(status)
+
+
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _remove(folder: Path) -> None:

@@ -28,13 +28,14 @@ class Access(IntFlag):
     REMOVE_FILE = 1 << 5
     MAKE_DIR = 1 << 7
     MAKE_FILE = 1 << 8
+    MAKE_FIFO = 1 << 10
     REFER = 1 << 13
     TRUNCATE = 1 << 14
 
 
 READ = Access.EXECUTE | Access.READ_FILE | Access.READ_DIR
 READ_WRITE = Access.READ_FILE | Access.READ_DIR | Access.WRITE_FILE | Access.TRUNCATE
-OWN = Access(sum(Access))
+OWN = Access(sum(Access)) & ~Access.MAKE_FIFO
 
 _ON_FILES = Access.EXECUTE | Access.WRITE_FILE | Access.READ_FILE | Access.TRUNCATE
 

@@ -38,11 +38,12 @@ def enter(root: Path, readable: Sequence[Path], devices: Sequence[Path], hidden:
         return root / path.relative_to("/")
 
     # A path is bound under its resolved name too, since links elsewhere may point there.
-    bound: list[Path] = []
+    # In order, all that a folder holds comes right after it.
+    bound = None
     for path in sorted({*readable, *(path.resolve() for path in readable), *devices}):
-        if not any(path.is_relative_to(parent) for parent in bound):
+        if bound is None or not path.is_relative_to(bound):
             _bind(path, inside(path))
-            bound.append(path)
+            bound = path
 
     for secret in hidden:
         if inside(secret).is_dir() and not any(path.is_relative_to(secret) for path in readable):

@@ -15,6 +15,8 @@ SEARCH_PATH = os.pathsep.join(
     ["/usr/local/cuda/bin", *_PACKAGED_TOOLKITS, "/usr/bin", "/bin", f"{sys.prefix}/bin"]
 )
 
+PACKAGE = Path(__file__).parents[1]
+
 _ROOT = Path("/")
 _SYSTEM = (
     "bin",
@@ -64,6 +66,11 @@ def readable(gpu: bool) -> list[Path]:
 
     system = _existing(_SYSTEM + _GPU_SYSTEM if gpu else _SYSTEM)
     return sorted({path for path in (*system, *python, *packages, *driver) if path.exists()})
+
+
+def for_profiler(folder: Path) -> list[Path]:
+    """Nsight Compute starts a new Python, which must import this package again."""
+    return [folder, PACKAGE]
 
 
 def devices(card: Card | None) -> list[Path]:

@@ -13,7 +13,7 @@ MAX_SCRATCH_FILES = 20_000
 MAX_FILE_BYTES = 64 << 20
 MAX_OUTPUT_BYTES = 16 << 20
 
-Role = Literal["probe", "runner", "replayer", "compiler"]
+Role = Literal["probe", "runner", "replayer", "compiler", "profiler"]
 
 
 class Isolation(StrEnum):
@@ -48,6 +48,9 @@ class Policy(Frozen):
 
     cgroups: tuple[Path, ...] = ()
     """Folders in which the job gets a cgroup of its own."""
+
+    profiler: Path | None = None
+    """Nsight Compute's folder. The job may run it, and its processes may find and talk to each other."""
 
     parked: bool = False
     """The job is given nothing untrusted before `Sandbox.unpark`, so until then its keeper need not poll."""

@@ -26,6 +26,9 @@ _ALLOWED = """
     sendto recvfrom sendmsg recvmsg
 """
 
+# Nsight Compute's processes talk through named pipes and a Unix socket. Landlock allows no other node.
+_FOR_PROFILING = "mknodat accept accept4 getpeername timerfd_create timerfd_settime"
+
 # Landlock does not govern these, and the linker and shutil call them. They succeed and do nothing.
 _IGNORED = "chmod fchmod fchmodat utimensat"
 
@@ -37,7 +40,8 @@ _F_SETOWN_EX = 15
 _FIOSETOWN, _SIOCSPGRP, _FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR = 0x8901, 0x8902, 0x40086602, 0x401C5820
 
 
-def enforce() -> None:
+def enforce(profiling: bool) -> None:
+    """`profiling` is only for a job whose namespaces hold no socket and no process but its own."""
     # Imported here so that a host without libseccomp fails the self-test with a reason.
     import pyseccomp as seccomp
 
@@ -47,8 +51,7 @@ def enforce() -> None:
     def differs(index: int, value: int) -> object:
         return seccomp.Arg(index, seccomp.NE, value)
 
-    refused = [
-        ("connect",),
+    refused: list[tuple[str, *tuple[object, ...]]] = [
         # CUDA fails without a Unix socket. A datagram one could send to an address without connecting.
         *((name, differs(0, socket.AF_UNIX)) for name in ("socket", "socketpair")),
         *(
@@ -56,8 +59,7 @@ def enforce() -> None:
             for name in ("socket", "socketpair")
             for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW)
         ),
-        # No other process may be signalled, limited or moved, also not by way of SIGIO.
-        *((name, differs(0, os.getpid())) for name in ("kill", "tgkill")),
+        # No other process may be limited or moved, or signalled by way of SIGIO.
         *((name, differs(0, 0)) for name in ("prlimit64", "sched_setaffinity")),
         *(("fcntl", equals(1, command)) for command in (fcntl.F_SETOWN, _F_SETOWN_EX, fcntl.F_SETLEASE)),
         *(("ioctl", equals(1, request)) for request in (_FIOSETOWN, _SIOCSPGRP)),
@@ -68,6 +70,9 @@ def enforce() -> None:
         ("open", equals(1, os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE)),
         ("openat", equals(2, os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE)),
     ]
+    if not profiling:
+        refused += [("connect",), *((name, differs(0, os.getpid())) for name in ("kill", "tgkill"))]
+
     arguments = seccomp.SyscallFilter(seccomp.ALLOW)
     for name, *conditions in refused:
         arguments.add_rule(seccomp.ERRNO(errno.EPERM), name, *conditions)
@@ -75,7 +80,7 @@ def enforce() -> None:
     # ENOSYS makes the C library fall back from a newer call, such as clone3, to one that can be filtered.
     # setsid and setpgid are missing on purpose: the keeper kills the job by its process group.
     names = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
-    for name in (*_ALLOWED.split(), "connect"):
+    for name in (*_ALLOWED.split(), "connect", *(_FOR_PROFILING.split() if profiling else ())):
         names.add_rule(seccomp.ALLOW, name)
     for name in _IGNORED.split():
         names.add_rule(seccomp.ERRNO(0), name)

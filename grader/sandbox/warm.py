@@ -12,40 +12,43 @@ from grader.errors import GraderError
 from grader.messages import REPLIES, DeviceChoice, Open
 from grader.sandbox.channel import ProtocolError
 from grader.sandbox.client import ForkServer, Sandbox, SandboxEndedError
-from grader.sandbox.policy import Policy, Role
+from grader.sandbox.policy import Policy
 
 _OPEN_SECONDS = 120
 
 
 class WarmSandboxes:
-    """At most one for each role. On a GPU, whoever orders one holds a turn until it is open."""
+    """On a GPU, whoever orders one holds a turn until it is open."""
 
     def __init__(self, server: ForkServer) -> None:
         self._server = server
-        self._sandboxes: dict[Role, _Warm] = {}
+        self._sandboxes: list[_Warm] = []
         self._lock = threading.Lock()
 
-    def order(self, policies: Iterable[Policy], device: DeviceChoice) -> None:
-        """Start those that are missing, and do not wait for them."""
+    def order(self, policies: Iterable[Policy], device: DeviceChoice, stock: int = 1) -> None:
+        """Start one more of each that has fewer than `stock`, and do not wait for it."""
         with contextlib.ExitStack() as unwanted, self._lock:
             for policy in policies:
-                warm = self._sandboxes.get(policy.role)
-                if warm is None or warm.policy != policy:
-                    self._sandboxes[policy.role] = _Warm(self._server, policy, device)
-                    if warm is not None:
+                in_role = [warm for warm in self._on(device) if warm.policy.role == policy.role]
+                others = [warm for warm in in_role if warm.policy != policy]
+                if len(in_role) - len(others) < stock:
+                    self._sandboxes.append(_Warm(self._server, policy, device))
+                    for warm in others[: max(0, len(in_role) + 1 - stock)]:
+                        self._sandboxes.remove(warm)
                         unwanted.callback(warm.discard)
 
     def wait_until_open(self) -> None:
         with self._lock:
-            sandboxes = list(self._sandboxes.values())
+            sandboxes = self._sandboxes.copy()
         for warm in sandboxes:
             warm.wait()
 
     def take(self, policy: Policy, device: DeviceChoice) -> Sandbox:
         """One that has died meanwhile costs the submission only the wait for another."""
         with self._lock:
-            warm = self._sandboxes.get(policy.role)
-            warm = self._sandboxes.pop(policy.role) if warm and warm.policy == policy else None
+            warm = next((warm for warm in self._on(device) if warm.policy == policy), None)
+            if warm:
+                self._sandboxes.remove(warm)
 
         sandbox = warm.hand_over() if warm else None
         if sandbox is None:
@@ -56,14 +59,19 @@ class WarmSandboxes:
 
     def close(self) -> None:
         with self._lock:
-            sandboxes, self._sandboxes = self._sandboxes, {}
-        for warm in sandboxes.values():
+            sandboxes, self._sandboxes = self._sandboxes, []
+        for warm in sandboxes:
             warm.discard()
+
+    def _on(self, device: DeviceChoice) -> list["_Warm"]:
+        """Each device has its own stock. To end a card's sandbox without a turn could disturb a clock."""
+        return [warm for warm in self._sandboxes if warm.device == device]
 
 
 class _Warm:
     def __init__(self, server: ForkServer, policy: Policy, device: DeviceChoice) -> None:
         self.policy = policy
+        self.device = device
         self.fault = "The sandbox ended before it had started."
         self._sandbox = server.spawn(policy.model_copy(update={"parked": True}))
         self._is_open: bool | None = None

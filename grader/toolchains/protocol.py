@@ -32,6 +32,10 @@ class SolveError(Exception):
         self.line = line
 
 
+class ReturnError(Exception):
+    """What `solve` has returned cannot be the outputs."""
+
+
 class Solution(Protocol):
     """A loaded source, in the runner."""
 

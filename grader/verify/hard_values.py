@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from grader.judge.cases.arguments import bind
-from grader.judge.cases.reference import Reference, line_at_fault
+from grader.judge.cases.reference import Reference
 from grader.judge.cases.tiles import TiledBenchmark, fill_with_copies, tiled_benchmark
 from grader.judge.cases.trials import Trial
 from grader.judge.checks.answer import Answer
 from grader.problems import Problem
-from grader.verify.finding import Finding
+from grader.verify.finding import Finding, raised
 
 _ADVICE = "Name makers that take its parameters in VALUE_KINDS, or set that to {} if no values are hard."
 
@@ -26,9 +26,9 @@ def check_hard_values(problem: Problem, reference: Reference, trials: Sequence[T
                     raise ValueError("its maker returns None")
             except Exception as error:
                 detail = f"{kind.name} cannot be drawn for {trial.name!r}: {error}. {_ADVICE}"
-                faults[kind.name] = Finding("reference.py", False, detail, line_at_fault(problem, error))
+                faults[kind.name] = raised(problem, error, detail)
             else:
-                drawn += [kind.name] * (trial.kind == "benchmark")
+                drawn += [kind.name] * (trial.kind == "benchmark" and kind.name not in drawn)
 
     yield from faults.values()
     if drawn and not faults:
@@ -38,7 +38,7 @@ def check_hard_values(problem: Problem, reference: Reference, trials: Sequence[T
         if tiled := tiled_benchmark(problem.spec, reference, "verify"):
             _check_tile(reference, tiled, trials[-1])
     except Exception as error:
-        yield Finding("reference.py", False, f"BENCHMARK_TILE: {error}", line_at_fault(problem, error))
+        yield raised(problem, error, f"BENCHMARK_TILE: {error}")
 
 
 def _check_tile(reference: Reference, tiled: TiledBenchmark, benchmark: Trial) -> None:
@@ -46,7 +46,9 @@ def _check_tile(reference: Reference, tiled: TiledBenchmark, benchmark: Trial) -
     if any(tensor.index or tensor.role == "inout" for tensor in spec.tensors):
         raise ValueError("a problem with an index or an inout argument can have none")
     if tiled.whole.layout != benchmark.first.layout:
-        raise ValueError("its names must be sizes in the arguments' shapes, on which no scalar depends")
+        raise ValueError(
+            "its names must be sizes in the arguments' shapes, on which no scalar or stride depends"
+        )
 
     for _, values in [("", tile), *tiled.tile.hard_values()]:
         doubled = dataclasses.replace(tiled, sizes={name: 2 * tile.sizes[name] for name in tiled.sizes}).whole
@@ -57,7 +59,8 @@ def _check_tile(reference: Reference, tiled: TiledBenchmark, benchmark: Trial) -
         }
         small = Answer(spec, reference, values).expected
         large = Answer(spec, reference, bind(spec, {**values.inputs, **copies})).expected
-        for name, right in large.items():
+        for name in (output.name for output in spec.outputs if not output.checker):
+            right = large[name]
             repeated = fill_with_copies(torch.empty_like(right), small[name]).double()
             if not repeated.allclose(right.double(), 1e-6, 1e-9, equal_nan=True):
                 raise ValueError(f"copies of the tile's inputs do not give copies of its {name}")

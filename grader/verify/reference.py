@@ -1,50 +1,25 @@
-"""Checks of reference.py, the examples and the cases. They need no sandbox, and run on the CPU."""
+"""Checks of reference.py and the cases. They need no sandbox, and run on the CPU."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import torch
 
 from grader.judge.cases.arguments import Arguments, bind
-from grader.judge.cases.reference import Reference, line_at_fault
-from grader.judge.cases.staging import Outcome
-from grader.judge.cases.trials import Trial, example_trials, hidden_trials
+from grader.judge.cases.reference import Reference
+from grader.judge.cases.trials import Trial, hidden_trials
 from grader.judge.checks.answer import Answer
 from grader.judge.checks.compare import EXACT, within
 from grader.judge.rejection import Rejection
 from grader.problems import Problem
-from grader.problems.spec import Example, Spec
-from grader.problems.toml_faults import line_of
-from grader.verify.finding import Finding
+from grader.problems.spec import Spec
+from grader.verify.finding import Finding, raised
 from grader.verify.hard_values import check_hard_values
 
 _CPU = torch.device("cpu")
 _SEED = "verify"
 
-# Examples are written with about five digits.
-_EXAMPLE_TOLERANCE = 1e-4
-
 Guess = Callable[[Arguments, torch.Tensor], torch.Tensor | None]
-
-
-def check_examples(problem: Problem, reference: Reference) -> Iterator[Finding]:
-    spec = problem.spec
-    for number, (trial, example) in enumerate(zip(example_trials(spec, _CPU), spec.examples, strict=True)):
-        line = line_of(problem.spec_source, ("examples", number))
-        try:
-            _compare_example(reference, trial, example)
-        except Exception as error:
-            yield Finding("problem.toml", False, f"{trial.name}: {error}", line)
-        else:
-            yield Finding("problem.toml", True, f"{trial.name} agrees with the reference", line)
-
-
-def _compare_example(reference: Reference, trial: Trial, example: Example) -> None:
-    expected = Answer(trial.spec, reference, trial.first).expected
-    for output in trial.spec.outputs:
-        right = expected[output.name].double()
-        stated = torch.tensor(example.outputs.get(output.name, []), dtype=torch.float64)
-        if stated.shape != right.shape or not stated.allclose(right, _EXAMPLE_TOLERANCE, _EXAMPLE_TOLERANCE):
-            raise ValueError(f"the reference gives {output.name} = {right.tolist()}")
+"""From the inputs, and a right answer of which it may use only the range."""
 
 
 def check_cases(problem: Problem, reference: Reference) -> Iterator[Finding]:
@@ -54,25 +29,29 @@ def check_cases(problem: Problem, reference: Reference) -> Iterator[Finding]:
         yield _raised(problem, error, "a case cannot be made")
         return
 
-    sound = []
+    sound, redrawn = [], []
     small = [trial for trial in trials if trial.is_small]
+    if not small:
+        yield Finding("reference.py", True, "every case needs a GPU, so none is checked here", warning=True)
+        return
+
     for trial in small:
         try:
             sound.append((trial.first, _repeatable_answer(reference, trial)))
+            redrawn.append(Answer(problem.spec, reference, trial.redraw(1)))
         except Exception as error:
             yield _raised(problem, error, f"case {trial.name!r}")
 
-    if len(sound) == len(small):
+    if len(redrawn) == len(small):
         yield Finding("reference.py", True, "the cases fit the signature, and the reference is deterministic")
-        yield from _check_guesses(problem.spec, sound)
+        yield from _check_views(problem.spec, small)
+        yield from _check_guesses(problem.spec, sound, redrawn)
         yield from _check_16_bits(problem.spec, reference, sound)
         yield from check_hard_values(problem, reference, trials)
 
 
 def _raised(problem: Problem, error: Exception, context: str) -> Finding:
-    return Finding(
-        "reference.py", False, f"{context}: {type(error).__name__}: {error}", line_at_fault(problem, error)
-    )
+    return raised(problem, error, f"{context}: {type(error).__name__}: {error}")
 
 
 def _repeatable_answer(reference: Reference, trial: Trial) -> Answer:
@@ -85,7 +64,31 @@ def _repeatable_answer(reference: Reference, trial: Trial) -> Answer:
     answer = Answer(trial.spec, reference, first)
     if not _same(answer.expected.values(), Answer(trial.spec, reference, again).expected.values()):
         raise ValueError("the reference gives two different answers for one input")
+
+    try:
+        if reference.checkers:
+            answer.check(answer.outcome_of(answer.expected))
+    except Rejection as rejection:
+        raise ValueError(f"the reference's own answer is refused: {rejection}") from None
     return answer
+
+
+def _check_views(spec: Spec, trials: Sequence[Trial]) -> Iterator[Finding]:
+    for tensor in (tensor for tensor in spec.tensors if tensor.role != "out"):
+        views = [trial.name for trial in trials if _is_view(trial.first.inputs[tensor.name])]
+        if views and not tensor.strided:
+            detail = (
+                f"{tensor.name} is a view in the case {views[0]!r}, and reaches solve as a contiguous copy. "
+                "Give the argument strided = true in problem.toml, or the case a .clone() that is contiguous"
+            )
+            yield Finding("reference.py", True, detail, warning=True)
+        elif tensor.strided and not views:
+            detail = f"{tensor.name} is strided, but it is contiguous in every case that runs without a GPU"
+            yield Finding("reference.py", True, detail, warning=True)
+
+
+def _is_view(value: object) -> bool:
+    return isinstance(value, torch.Tensor) and (not value.is_contiguous() or value.storage_offset() > 0)
 
 
 def _same(ones: Iterable[object], others: Iterable[object]) -> bool:
@@ -96,7 +99,9 @@ def _same(ones: Iterable[object], others: Iterable[object]) -> bool:
     )
 
 
-def _check_guesses(spec: Spec, cases: Sequence[tuple[Arguments, Answer]]) -> Iterator[Finding]:
+def _check_guesses(
+    spec: Spec, cases: Sequence[tuple[Arguments, Answer]], redrawn: Sequence[Answer]
+) -> Iterator[Finding]:
     """A guess stands for one output, while the others are right."""
     guesses: dict[str, Guess] = {
         "zeros": lambda _, right: torch.zeros_like(right),
@@ -111,7 +116,7 @@ def _check_guesses(spec: Spec, cases: Sequence[tuple[Arguments, Answer]]) -> Ite
         f"{label} for {output.name}"
         for output in spec.outputs
         for label, guess in guesses.items()
-        if all(_passes(arguments, answer, output.name, guess) for arguments, answer in cases)
+        if all(_passes(*case, other, output.name, guess) for case, other in zip(cases, redrawn, strict=True))
     ]
 
     for guess_made in passing:
@@ -129,13 +134,14 @@ def _copy_of(name: str) -> Guess:
     return guess
 
 
-def _passes(arguments: Arguments, answer: Answer, name: str, guess: Guess) -> bool:
-    right = answer.expected[name].double()
+def _passes(arguments: Arguments, answer: Answer, redrawn: Answer, name: str, guess: Guess) -> bool:
+    # The range of one element is the answer itself, so that is guessed from other values of the case.
+    right = (redrawn if answer.expected[name].numel() == 1 else answer).expected[name].double()
     guessed = guess(arguments, right) if right.numel() else right
     if guessed is None:
         return False
 
-    return _accepts(arguments, answer, {**answer.expected, name: guessed})
+    return answer.admits(answer.outcome_of({**answer.expected, name: guessed}))
 
 
 def _check_16_bits(
@@ -175,13 +181,4 @@ def _passes_rounded(
     except (ArithmeticError, LookupError, RuntimeError, ValueError):
         # Rounding has made infinities, which the reference need not take.
         return False
-    return _accepts(arguments, answer, outputs)
-
-
-def _accepts(arguments: Arguments, answer: Answer, outputs: Mapping[str, torch.Tensor]) -> bool:
-    typed = {key: value.to(getattr(torch, arguments.slots[key].dtype)) for key, value in outputs.items()}
-    try:
-        answer.check(Outcome(typed, damage=None))
-    except Rejection:
-        return False
-    return True
+    return answer.admits(answer.outcome_of(outputs))

@@ -1,9 +1,11 @@
 import copy
 import dataclasses
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from grader.devices.cuda.turn import GpuTurn
 from grader.devices.virtual.gpu import VirtualGpu
 from grader.problems import load_problem
 from tests.grader import triton_in_process
@@ -50,13 +52,14 @@ def grade(grader):
 
 
 @pytest.fixture(scope="session")
-def timing_grader(grader):
+def timing_grader(grader, tmp_path_factory):
     """One that runs and times the benchmark. With no GPU its times are the host's, so keep that small."""
     if grader.device.kind == "gpu":
         return grader
 
     device, timing = VirtualGpu(), copy.copy(grader)
     device.timer = HostTimer()
+    device.turn = partial(GpuTurn, "host", tmp_path_factory.mktemp("turns"))
     timing._machine = dataclasses.replace(grader._machine, device=device, baselines={})
     return timing
 

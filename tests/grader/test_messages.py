@@ -13,6 +13,7 @@ from grader.messages import (
     Called,
     Compile,
     Failed,
+    Lap,
     Needed,
     Prepared,
     Ready,
@@ -35,7 +36,7 @@ MESSAGES = [
     Ready(),
     Called(recording=RECORDING),
     Prepared(kernels=(Resources(registers=32, spilled_bytes=0),), static_bytes=0),
-    Replayed(microseconds=(1.5,)),
+    Replayed(lap=Lap(whole_us=1.5, steps_us=(1.5,))),
     Needed(key="key", kernel=Compile(ir="module {}", options="{}", capability=90)),
     Failed(reason="runtime", message="ValueError: é", line=2),
 ]
@@ -107,8 +108,8 @@ def test_any_text_can_be_reported(text):
     [
         bytearray(struct.pack("<I", MAX_FRAME_BYTES + 1)),
         framed(b"[" * 100_000),
-        framed(b'{"kind": "replayed", "microseconds": [NaN]}'),
-        framed(b'{"kind": "replayed", "microseconds": [-1]}'),
+        framed(b'{"kind": "replayed", "lap": {"whole_us": NaN, "steps_us": []}}'),
+        framed(b'{"kind": "replayed", "lap": {"whole_us": 1, "steps_us": [-1]}}'),
         framed(b'{"kind": "ready", "verdict": "accepted"}'),
         framed(b'{"kind": "failed", "reason": "runtime", "message": "\\ud800"}'),
         framed(b'{"kind": "failed", "reason": "runtime", "message": "\\u0000"}'),

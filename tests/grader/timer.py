@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from functools import partial
 
 from grader.devices.virtual.stopwatch import microseconds
@@ -10,7 +11,9 @@ class HostTimer:
     # So little that few replays' outputs fit, and few are made.
     memory_bytes = 16 << 20
     bytes_per_second = 3e12
-    flops_per_second = 8e14
 
-    def stopwatch(self, action):
-        return partial(microseconds, action)
+    def flops_per_second(self, precision):
+        return 8e14
+
+    def stopwatch(self, action, *, tf32):
+        return nullcontext(partial(microseconds, action))

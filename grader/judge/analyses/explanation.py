@@ -22,6 +22,7 @@ def explained(rejection: Rejection, machine: Machine, submission: Submission) ->
     except Rejection as found:
         if found.reason in FINDINGS or (found.reason is Reason.UNSUPPORTED and is_unchecked_claim):
             failure, found.configuration = rejection.failure, rejection.configuration
+            found.recording, found.arguments = rejection.recording, rejection.arguments
             return found.amended(case=failure.case, mismatch=failure.mismatch, traceback=failure.traceback)
         return _believed(rejection)
 
@@ -43,7 +44,7 @@ def _believed(rejection: Rejection) -> Rejection:
 def _traced(rejection: Rejection, machine: Machine, submission: Submission) -> Rejection:
     """Raises what the virtual GPU finds."""
     assert rejection.recording is not None and rejection.arguments is not None
-    arguments = rejection.arguments.on_host()
+    arguments = rejection.arguments
 
     # A fault must be reproduced however long that takes. A wrong answer's cause is worth only a short wait.
     seconds = None if rejection.reason is Reason.UNSUPPORTED else _SECONDS * machine.time_scale

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from grader.messages import Resources
-from grader.recording.schema import MAX_LISTING_CHARACTERS, Launch, Recording
+from grader.recording.schema import MAX_LISTING_CHARACTERS, Launch, Operator, Recording
 from grader.results import KernelTime
 
 
@@ -22,7 +22,7 @@ def by_kernel(
             groups[step.kernel].append(time)
             shared_bytes[step.kernel] = step.configuration.shared_bytes
         else:
-            groups[step_names[step.kind]].append(time)
+            groups[step.label if isinstance(step, Operator) else step_names[step.kind]].append(time)
 
     def describe(key: int | str, launches: list[float]) -> KernelTime:
         total = round(sum(launches), 3)
@@ -42,6 +42,11 @@ def by_kernel(
         )
 
     return tuple(describe(key, launches) for key, launches in groups.items())
+
+
+def own_share(recording: Recording, times: Sequence[float]) -> float:
+    own = sum(time for step, time in zip(recording.steps, times, strict=True) if isinstance(step, Launch))
+    return round(own / sum(times), 4) if own else 0.0
 
 
 def listing_of(symbol: str, ptx: bytes) -> str:

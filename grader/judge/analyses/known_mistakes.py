@@ -1,7 +1,7 @@
 """Name a mistake by the wrong sample whose output the submission's matches.
 
 Both are called on the same cases, each with two sets of values. Those are the same for every submission, so a
-sample's outputs are computed once. Nothing of a sample but its opening comment leaves this module.
+sample's outputs are computed once. Nothing of a sample but the name of its mistake leaves this module.
 """
 
 import contextvars
@@ -23,11 +23,12 @@ from grader.judge.background import Background
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.staging import Outcome
 from grader.judge.cases.trials import Trial, hidden_trials
+from grader.judge.checks.answer import Answer
 from grader.judge.checks.causes import is_varied
 from grader.judge.checks.compare import EXACT, Comparison
 from grader.judge.rejection import Rejection
 from grader.judge.submission import Submission
-from grader.problems.mistakes import Mistake, mistake_in
+from grader.problems.mistakes import Mistake
 from grader.results import Verdict
 from grader.sandbox.cgroup import usable_cores
 
@@ -44,6 +45,7 @@ _SHARE_OF_ERROR, _SHARE_OF_OUTPUT = 0.1, 0.02
 @dataclass(frozen=True)
 class _WrongCall:
     arguments: Arguments
+    answer: Answer
     comparisons: Sequence[Comparison]
 
 
@@ -65,7 +67,7 @@ def _wrong_samples(learner: Probe) -> Iterator[tuple[Probe, Mistake]]:
     problem, language = learner.submission.problem, learner.submission.language
     for sample in problem.samples():
         is_wanted = sample.verdict is Verdict.WRONG_ANSWER and sample.language is language
-        if is_wanted and (mistake := mistake_in(sample.source)):
+        if is_wanted and (mistake := sample.mistake):
             yield sample_probe(learner.machine, problem, sample), mistake
 
 
@@ -101,10 +103,11 @@ def _wrong_calls(learner: Probe, trial: Trial) -> list[_WrongCall]:
         except Rejection:
             return []
 
-        comparisons = list(learner.submission.answer(arguments).compare(outcome))
+        answer = learner.submission.answer(arguments)
+        comparisons = answer.compare(outcome)
         if not any(not each.passed and is_varied(each.got[~each.untouched]) for each in comparisons):
             return []
-        calls.append(_WrongCall(arguments, comparisons))
+        calls.append(_WrongCall(arguments, answer, comparisons))
     return calls
 
 
@@ -122,18 +125,15 @@ def _matching(samples: Sequence[Probe], calls: Sequence[_WrongCall]) -> list[Pro
 
 
 def _agrees(call: _WrongCall, sample: Outcome | None) -> bool:
-    return sample is not None and all(is_alike(each, sample.outputs[each.name]) for each in call.comparisons)
+    return sample is not None and all(map(is_alike, call.comparisons, call.answer.compare(sample)))
 
 
-def is_alike(comparison: Comparison, sample: torch.Tensor) -> bool:
+def is_alike(comparison: Comparison, theirs: Comparison) -> bool:
     """Whether the sample's output is right as the submission's is, or wrong in the same way."""
-    theirs = Comparison(
-        comparison.name, sample, comparison.expected, comparison.tolerance, comparison.initial
-    )
     if comparison.passed or theirs.passed:
         return comparison.passed and theirs.passed
 
-    got, other, expected = comparison.got.double(), sample.double(), comparison.expected.double()
+    got, other, expected = comparison.got.double(), theirs.got.double(), comparison.expected.double()
     if comparison.tolerance == EXACT:
         return bool(torch.isclose(got, other, rtol=0, atol=0, equal_nan=True).all())
 

@@ -14,6 +14,7 @@ import torch
 from pydantic import JsonValue
 
 from grader.errors import Cancelled
+from grader.judge import plan
 from grader.judge.analyses.known_mistakes import known_mistake
 from grader.judge.analyses.probe import Probe, at_most, sample_probe
 from grader.judge.analyses.second_case import PATTERNS, holds_again
@@ -23,7 +24,7 @@ from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection
 from grader.judge.submission import Submission
 from grader.problems.mistakes import Mistake
-from grader.results import Cause, Diagnosis, Verdict
+from grader.results import Cause, Diagnosis, Mode, Verdict
 
 SECONDS_FOR_SECOND_CASE = 10
 SECONDS_FOR_MISTAKES = 15
@@ -51,6 +52,13 @@ def with_lessons(
     if trial is None or rejection.verdict not in _REPEATABLE or rejection.failure.rule == "tampering":
         return rejection
 
+    # The counters are the lesson, and no small input is held to their rules.
+    if rejection.counters is not None:
+        return rejection
+    if trial.gpu_memory_mb or submission.problem.spec.kernelbench:
+        # The steps would draw it on the host.
+        return rejection
+
     # With an author, the steps share their compiled kernels.
     submission = dataclasses.replace(submission, author=submission.author or secrets.token_hex(16))
     with Probe(machine.virtual(), submission, rejection.choices) as probe:
@@ -72,9 +80,10 @@ def _with_confirmed_cause(
 
     with _step(machine, SECONDS_FOR_SECOND_CASE), ExitStack() as resources:
         if trial.is_small:
-            trial = _on_host(probe.submission, trial, seed)
+            trial = _on_host(rejection, probe.submission, trial, seed)
         else:
-            resources.enter_context(machine.device.turn())
+            whole = plan.needs_all_the_memory(machine, probe.submission, Mode.SUBMIT)
+            resources.enter_context(machine.device.turn(whole=whole))
             probe = resources.enter_context(Probe(machine, probe.submission, probe.choices))
 
         if holds_again(rejection, probe, trial):
@@ -88,7 +97,7 @@ def _with_known_mistake(rejection: Rejection, probe: Probe, trial: Trial, seed: 
         return rejection
 
     with _step(probe.machine, SECONDS_FOR_MISTAKES):
-        if mistake := known_mistake(probe, _on_host(probe.submission, trial, seed)):
+        if mistake := known_mistake(probe, _on_host(rejection, probe.submission, trial, seed)):
             hints = len(probe.submission.problem.spec.hints)
             return rejection.amended(diagnosis=_naming(mistake, symptom, hints))
     return rejection
@@ -109,7 +118,7 @@ def _with_small_input(rejection: Rejection, probe: Probe, trial: Trial, seed: st
         search = Search(probe, rejection, model and probes.enter_context(model))
         with _step(probe.machine, SECONDS_FOR_SEARCH):
             draws = range(_DRAWS if trial.is_small else 1)
-            search.run(_on_host(probe.submission, trial, f"{seed}, draw {draw}") for draw in draws)
+            search.run(_on_host(rejection, probe.submission, trial, f"{seed}, draw {draw}") for draw in draws)
     probe.close()
 
     # Only what fails in a real run, from a fresh start and on the machine's own device, is offered.
@@ -123,10 +132,12 @@ def _with_small_input(rejection: Rejection, probe: Probe, trial: Trial, seed: st
     return rejection
 
 
-def _on_host(submission: Submission, trial: Trial, seed: str) -> Trial:
+def _on_host(rejection: Rejection, submission: Submission, trial: Trial, seed: str) -> Trial:
     """The same case, drawn where that disturbs no timing."""
     if trial.is_visible:
-        return dataclasses.replace(trial, make=lambda _: trial.first.on_host().inputs)
+        assert rejection.arguments is not None
+        inputs = rejection.arguments.inputs
+        return dataclasses.replace(trial, make=lambda _: inputs)
 
     hidden = hidden_trials(trial.spec, submission.reference, seed, torch.device("cpu"))
     return next(each for each in hidden if each.name == trial.name)

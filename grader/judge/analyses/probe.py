@@ -16,6 +16,7 @@ from grader.judge.cases.trials import Trial
 from grader.judge.checks.replays import check_replay
 from grader.judge.checks.rules import check_steps
 from grader.judge.compiling.compilers import Compilers
+from grader.judge.exhibits import Exhibit
 from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection
 from grader.judge.sessions.replayer import Replayable, ReplayerSession, replayer_session
@@ -23,7 +24,7 @@ from grader.judge.sessions.runner import CallOutcome, RunnerSession, runner_sess
 from grader.judge.submission import Submission
 from grader.messages import Choices
 from grader.problems import Problem
-from grader.problems.folder import Sample
+from grader.problems.samples import Sample
 
 _LEAST_ARENA_BYTES = 4 << 20
 
@@ -82,10 +83,12 @@ class Probe:
                         replayer_session(self.machine, self.submission.problem, self._arena)
                     )
                     trial = Trial("", "custom", True, spec, lambda _: arguments.inputs)
-                    check_replay(self.submission, self._replayer, trial, Replayable(recording, cubins=()))
+                    check_replay(
+                        self.submission, self._replayer, trial, Replayable(recording, cubins=()), Exhibit()
+                    )
 
             self.submission.answer(arguments).check(outcome)
-            check_steps(spec.rules, recording)
+            check_steps(spec, recording)
         except Rejection as rejection:
             return rejection
         return None

@@ -43,7 +43,18 @@ def other_values(submission: Submission, trial: Trial) -> Arguments | None:
         return trial.redraw(_DRAW)
 
     disturbed = (_disturbed(trial, random.Random(seed)) for seed in range(_TRIES))
-    return next((each for each in disturbed if is_allowed(submission.reference, each)), None)
+    return next((each for each in disturbed if _has_an_answer(submission, each)), None)
+
+
+def _has_an_answer(submission: Submission, arguments: Arguments) -> bool:
+    """Without a `check`, only the reference can say that shuffled offsets, say, make no sense."""
+    if not is_allowed(submission.reference, arguments):
+        return False
+    try:
+        submission.answer(arguments.on_host())
+    except Exception:
+        return False
+    return True
 
 
 def _disturbed(trial: Trial, chance: random.Random) -> Arguments:

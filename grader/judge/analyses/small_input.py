@@ -136,7 +136,10 @@ def _largest_tensor(arguments: Arguments) -> int:
 
 
 def _as_custom(spec: Spec, inputs: Inputs) -> Inputs:
-    """A custom input is finite, and has the first of its argument's dtypes."""
+    """A custom input is finite and contiguous, and has the first of its argument's dtypes."""
+    inputs = {
+        name: _packed(value) if isinstance(value, torch.Tensor) else value for name, value in inputs.items()
+    }
     dtypes = {tensor.name: getattr(torch, tensor.dtypes[0]) for tensor in spec.tensors}
     return {
         name: value.double().nan_to_num(0, 0, 0).to(dtypes[name])
@@ -144,6 +147,10 @@ def _as_custom(spec: Spec, inputs: Inputs) -> Inputs:
         else value
         for name, value in inputs.items()
     }
+
+
+def _packed(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.clone(memory_format=torch.contiguous_format)
 
 
 def _rounded(inputs: Inputs, decimals: int) -> Inputs:
@@ -188,12 +195,12 @@ def _worst_index(spec: Spec, mismatch: Mismatch | None, size: str) -> int:
 
 def _cut(spec: Spec, inputs: Inputs, sizes: Mapping[str, int], starts: Mapping[str, int]) -> Inputs:
     ends = {size: length + starts.get(size, 0) for size, length in sizes.items()}
-    cut = dict(inputs)
+    cut = {**inputs, **{name: sizes[name] for name in spec.scalar_sizes}}
     for tensor in spec.tensors:
         if isinstance(value := inputs.get(tensor.name), torch.Tensor):
             with suppress(ValueError):
                 axes = [(evaluate(axis, ends), evaluate(axis, sizes)) for axis in tensor.shape]
-                cut[tensor.name] = value[tuple(slice(end - length, end) for end, length in axes)].contiguous()
+                cut[tensor.name] = _packed(value[tuple(slice(end - length, end) for end, length in axes)])
     return cut
 
 

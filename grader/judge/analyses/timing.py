@@ -1,33 +1,37 @@
-"""Time the benchmark's recording. The caller holds the GPU alone. docs/timing.md gives the method."""
+"""Time the benchmarks' recordings. docs/timing.md gives the method."""
 
 import itertools
 import secrets
-import statistics
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from grader.authoring import Work
+from grader.devices.protocol import Timer, Turn
 from grader.judge.analyses.baseline import baseline_microseconds
-from grader.judge.analyses.kernel_times import by_kernel
+from grader.judge.analyses.kernel_times import by_kernel, own_share
+from grader.judge.analyses.measurements import combined, is_settled, summarised
+from grader.judge.analyses.precision import allowed_precision
 from grader.judge.cases.staging import Outcome
 from grader.judge.cases.trials import Trial
 from grader.judge.checks.replays import blaming_replay
 from grader.judge.machine import Machine
+from grader.judge.recorded import Recorded
 from grader.judge.rejection import Rejection
+from grader.judge.scorecard import Scorecard
 from grader.judge.sessions.replayer import Replayable, ReplayerSession
 from grader.judge.submission import Submission
-from grader.messages import MAX_SHIFT_BYTES, GpuProperties, Replay
-from grader.results import Failure, Timing, Verdict
+from grader.messages import MAX_SHIFT_BYTES, GpuProperties, Lap, Replay
+from grader.results import CaseStatus, Clock, Failure, Timing, Verdict
 
-_WARM_UPS = 3
+_WARM_UPS = 2
 _MIN_REPLAYS, _MAX_REPLAYS = 11, 101
-_STEP_REPLAYS = 9
 _BUDGET_MICROSECONDS = 500_000
 
 # Each placement needs a graph of its own, and making one takes time for each step.
 _MAX_PLACEMENTS = _MAX_REPLAYS
 _MAX_PLACED_STEPS = 1000
 _PAGE_BYTES = 4096
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 # Draws below this number belong to the checks of correctness.
 _FIRST_DRAW = 100
@@ -39,40 +43,66 @@ _OPERATIONS_PER_CYCLE_IF_UNKNOWN = 131072
 
 
 def measure(
-    machine: Machine, submission: Submission, trial: Trial, steps: Replayable, replayer: ReplayerSession
+    machine: Machine,
+    submission: Submission,
+    calls: Sequence[Recorded],
+    replayer: ReplayerSession,
+    turn: Turn,
+    card: Scorecard,
+) -> Timing | None:
+    """None if no benchmark is among the calls, or if no time is wanted."""
+    timer, benchmarks = machine.device.timer, [call for call in calls if call.trial.kind == "benchmark"]
+    if timer is None or not benchmarks:
+        return None
+
+    if not submission.wants_timing:
+        for call in benchmarks:
+            card.finish(call.trial, CaseStatus.PASSED)
+        return None
+
+    turn.be_alone()
+    timings = []
+    for trial, steps, *_ in benchmarks:
+        with card.blaming(trial):
+            timings.append(_measure_one(machine, timer, submission, trial, steps, replayer))
+        card.finish(trial, CaseStatus.PASSED)
+    return combined(timings)
+
+
+def _measure_one(
+    machine: Machine,
+    timer: Timer,
+    submission: Submission,
+    trial: Trial,
+    steps: Replayable,
+    replayer: ReplayerSession,
 ) -> Timing:
-    timer, recording = machine.device.timer, steps.recording
-    assert timer is not None
+    recording = steps.recording
     resources = replayer.prepare(steps, trial.first).kernels
     replays = _Replays(submission, trial, replayer, shifts(len(recording.steps)), timer.memory_bytes // 16)
-    times = replays.whole_times()
-    median = statistics.median(times)
-    lower, _, upper = statistics.quantiles(times)
-    step_times = replays.step_times() if len(recording.steps) > 1 else [median]
+    laps = replays.laps()
+    median = laps[len(laps) // 2]
 
     work = submission.reference.work(*trial.first.inputs.values())
-    moved = work.bytes_read + work.bytes_written
+    gpu = machine.device.choice.properties
+    precision = allowed_precision(trial.spec, trial.first, work, gpu.capability)
+    least = Work(0, 0, work.bytes_written) if work.is_reducible else work
     floor = max(
-        floor_microseconds(work, timer.cache_bytes, timer.bytes_per_second),
-        arithmetic_floor_microseconds(work, machine.device.choice.properties),
+        floor_microseconds(least, timer.cache_bytes, timer.bytes_per_second),
+        arithmetic_floor_microseconds(least, gpu),
     )
+    baseline = baseline_microseconds(machine, timer, replayer.arena, submission, trial, precision)
+    times = [lap.whole_us for lap in laps]
     return Timing(
+        **dict(summarised(trial.name.removeprefix("Benchmark: "), times, work, floor, baseline)),
         gpu=machine.device.description.name,
-        case=trial.name.removeprefix("Benchmark: "),
-        median_us=round(median, 3),
-        spread_us=round(upper - lower, 3),
-        fastest_us=round(min(times), 3),
-        replays=len(times),
-        kernels=by_kernel(recording, step_times, resources, submission.toolchain.step_names),
-        bytes_moved=moved,
-        flops=work.flops,
-        gigabytes_per_second=round(moved / max(median, 1e-3) / 1e3, 1),
-        gigaflops_per_second=round(work.flops / max(median, 1e-3) / 1e3, 1),
+        clock=Clock.PROFILER,
+        kernels=by_kernel(recording, median.steps_us, resources, submission.toolchain.step_names),
+        idle_us=round(max(0, median.whole_us - sum(median.steps_us)), 3),
+        own_share=own_share(recording, median.steps_us),
         peak_gigabytes_per_second=round(timer.bytes_per_second / 1e9),
-        peak_gigaflops_per_second=round(timer.flops_per_second / 1e9),
-        baseline_us=baseline_microseconds(machine, timer, submission, trial),
-        floor_us=round(floor, 3),
-        ranked=median >= floor,
+        peak_gigaflops_per_second=round(timer.flops_per_second(precision) / 1e9),
+        precision=precision,
     )
 
 
@@ -87,15 +117,21 @@ def arithmetic_floor_microseconds(work: Work, gpu: GpuProperties) -> float:
 
 
 def shifts(steps: int) -> list[int]:
-    """Where tensors happen to lie changes a small kernel's time by some percent, so they are moved around."""
+    """Where tensors happen to lie changes a small kernel's time by some percent, so they are moved around.
+
+    By the golden ratio, so that however few of the places are used, they cover the whole range.
+    """
     count = max(1, min(_MAX_PLACEMENTS, _MAX_PLACED_STEPS // max(steps, 1)))
-    return [number * MAX_SHIFT_BYTES // count // _PAGE_BYTES * _PAGE_BYTES for number in range(count)]
+    pages = MAX_SHIFT_BYTES // _PAGE_BYTES
+    return [int(number * _GOLDEN_RATIO % 1 * pages) * _PAGE_BYTES for number in range(count)]
 
 
 class _Replay(NamedTuple):
     draw: int
-    outcome: Outcome
-    times: tuple[float, ...]
+    outcome: Outcome | None
+    """None once it has been checked."""
+
+    lap: Lap
 
 
 class _Replays:
@@ -119,42 +155,44 @@ class _Replays:
         output_bytes = sum(trial.first.slots[output.name].size for output in trial.spec.outputs)
         self._room = spare_bytes // max(output_bytes, 1)
 
-    def whole_times(self) -> list[float]:
-        """Time an odd number of replays, so that the median is one of them, then check three."""
-        *_, warm = (self._replay("whole").times[0] for _ in range(_WARM_UPS))
-        affordable = min(_BUDGET_MICROSECONDS / max(warm, 1), self._room)
-        count = max(_MIN_REPLAYS, min(_MAX_REPLAYS, int(affordable))) | 1
+    def laps(self) -> list[Lap]:
+        """Fastest first. They are an odd number, so that the median is one of them. Three are checked."""
+        *_, warm = (self._replay().lap.whole_us for _ in range(_WARM_UPS))
+        affordable = min(_BUDGET_MICROSECONDS / max(warm, 1), self._room, _MAX_REPLAYS)
 
-        replays = sorted((self._replay("whole") for _ in range(count)), key=lambda replay: replay.times)
-        times = [replay.times[0] for replay in replays]
+        replays = [self._replay() for _ in range(_MIN_REPLAYS)]
+        while len(replays) + 2 <= affordable and not is_settled([each.lap.whole_us for each in replays]):
+            replays += (self._replay(), self._replay())
 
-        median, fastest = replays.pop(count // 2), replays.pop(0)
+        replays.sort(key=lambda replay: replay.lap.whole_us)
+        laps = [replay.lap for replay in replays]
+        median, fastest = replays.pop(len(replays) // 2), replays.pop(0)
         for replay in (median, fastest, secrets.choice(replays)):
             self._check(replay)
-        return times
+        return laps
 
-    def step_times(self) -> list[float]:
-        replays = [self._replay("steps") for _ in range(_STEP_REPLAYS)]
-        self._check(min(replays, key=lambda replay: sum(replay.times)))
-        return [
-            statistics.median(column) for column in zip(*(replay.times for replay in replays), strict=True)
-        ]
-
-    def _replay(self, clock: Literal["whole", "steps"]) -> _Replay:
+    def _replay(self) -> _Replay:
         draw = next(self._draws)
         shift, next_shift = next(self._shifts)
-        request = Replay(clock=clock, shift=shift, next_shift=next_shift)
-        outcome, times, *_ = self._replayer.replay(self._trial.redraw(draw), request)
+        request = Replay(timed=True, shift=shift, next_shift=next_shift)
+        outcome, lap, *_ = self._replayer.replay(self._trial.redraw(draw), request)
+        assert lap is not None
         if outcome.damage is not None:
             failure = Failure(
                 message="A replay changed memory outside the outputs.", diagnosis=outcome.damage
             )
             raise Rejection(Verdict.WRONG_ANSWER, failure)
 
-        # On a small GPU even the fewest replays' outputs may not fit.
-        return _Replay(draw, outcome if self._room >= _MIN_REPLAYS else outcome.to("cpu"), times)
+        replay = _Replay(draw, outcome, lap)
+        if self._room >= _MIN_REPLAYS or draw < _FIRST_DRAW + _WARM_UPS:
+            return replay
+
+        # Even the fewest replays' outputs do not fit.
+        self._check(replay)
+        return replay._replace(outcome=None)
 
     def _check(self, replay: _Replay) -> None:
-        answer = self._submission.answer(self._trial.redraw(replay.draw))
-        with blaming_replay():
-            answer.check(replay.outcome.to(answer.device))
+        if replay.outcome is not None:
+            answer = self._submission.answer(self._trial.redraw(replay.draw))
+            with blaming_replay():
+                answer.check(replay.outcome)

@@ -1,7 +1,7 @@
 """One set of values for `solve`, checked against the problem's signature."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import torch
 from grader.authoring import Inputs
 from grader.devices.arena import round_up
 from grader.messages import GUARD_BYTES, Scalar, Slot
+from grader.problems.signatures import CudaParameter, dtype_of, stride_of
 from grader.problems.sizes import bind_sizes, evaluate
 from grader.problems.spec import DType, Spec, TensorArgument
 
@@ -45,6 +46,23 @@ class Arguments:
         }
         return replace(self, inputs=inputs)
 
+    def cuda_numbers(self, parameters: Iterable[CudaParameter]) -> tuple[int, ...]:
+        """The values of the parameters that are no arguments, or are choices."""
+        strides = {
+            stride_of(name, axis): stride
+            for name, slot in self.slots.items()
+            for axis, stride in enumerate(slot.strides or ())
+        }
+        chosen = {**self.inputs, **{dtype_of(name): slot.dtype for name, slot in self.slots.items()}}
+
+        def number(parameter: CudaParameter) -> int:
+            value = parameter.value
+            if parameter.choices:
+                return parameter.choices.index(chosen[value])
+            return strides[value] if value in strides else evaluate(value, self.sizes)
+
+        return tuple(number(each) for each in parameters if each.choices or each.value not in self.layout)
+
     def copies(self) -> list[Any]:
         return [value.clone() if isinstance(value, torch.Tensor) else value for value in self.inputs.values()]
 
@@ -56,9 +74,17 @@ def bind(spec: Spec, inputs: Inputs) -> Arguments:
         raise ValueError(f"the inputs must be {', '.join(names)}, and are {', '.join(inputs)}")
 
     tensors = {name: value for name, value in inputs.items() if isinstance(value, torch.Tensor)}
+    for argument in spec.inputs:
+        if isinstance(argument, TensorArgument):
+            if argument.name not in tensors:
+                raise ValueError(f"{argument.name} must be a tensor")
+        elif type(inputs[argument.name]).__name__ != argument.type:
+            raise ValueError(f"{argument.name} must be of type {argument.type}")
+
     sizes = bind_sizes(
         {tensor.name: tensor.shape for tensor in spec.tensors},
         {name: tuple(value.shape) for name, value in tensors.items()},
+        {name: int(inputs[name]) for name in spec.scalar_sizes},
     )
 
     layout: dict[str, Slot | Scalar] = {}
@@ -67,7 +93,11 @@ def bind(spec: Spec, inputs: Inputs) -> Arguments:
         if isinstance(argument, TensorArgument):
             dtype = _dtype_of(argument, spec, tensors)
             shape = tuple(evaluate(size, sizes) for size in argument.shape)
-            size = math.prod(shape) * getattr(torch, dtype).itemsize
+            if min(shape, default=0) < 0:
+                raise ValueError(f"{argument.name} would have the shape {list(shape)}")
+
+            view = tensors[argument.name] if argument.strided else None
+            size = (math.prod(shape) if view is None else _reach(view)) * getattr(torch, dtype).itemsize
             layout[argument.name] = Slot(
                 name=argument.name,
                 role=argument.role,
@@ -76,13 +106,12 @@ def bind(spec: Spec, inputs: Inputs) -> Arguments:
                 shape=shape,
                 dtype=dtype,
                 index=argument.index,
+                strides=None if view is None else view.stride(),
+                start=0 if view is None else int(view.storage_offset()),
             )
             offset += round_up(size, ALIGNMENT) + 2 * GUARD_BYTES
         else:
-            value = inputs[argument.name]
-            if isinstance(value, torch.Tensor) or type(value).__name__ != argument.type:
-                raise ValueError(f"{argument.name} must be of type {argument.type}")
-            layout[argument.name] = Scalar(value=value)
+            layout[argument.name] = Scalar.model_validate({"value": inputs[argument.name]})
 
     return Arguments({name: inputs[name] for name in names}, sizes, layout, offset - GUARD_BYTES)
 
@@ -101,14 +130,18 @@ def from_lists(spec: Spec, values: Mapping[str, Any], device: torch.device) -> I
     return inputs
 
 
+def _reach(view: torch.Tensor) -> int:
+    """The number of elements from the start of its storage to its last one."""
+    last = sum((length - 1) * stride for length, stride in zip(view.shape, view.stride(), strict=True))
+    return int(view.storage_offset()) + (last + 1 if view.numel() else 0)
+
+
 def _dtype_of(argument: TensorArgument, spec: Spec, tensors: Mapping[str, torch.Tensor]) -> DType:
     """An output that may have several dtypes takes that of the first input that may too."""
     if argument.role == "out":
         if len(argument.dtypes) == 1:
             return argument.dtypes[0]
         deciding = next(other for other in spec.tensors if other.name in tensors and len(other.dtypes) > 1)
-    elif argument.name not in tensors:
-        raise ValueError(f"{argument.name} must be a tensor")
     else:
         deciding = argument
 

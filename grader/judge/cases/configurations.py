@@ -21,11 +21,12 @@ class Variant(NamedTuple):
 
 
 def timed_variants(recordings: Mapping[Trial, Recording]) -> list[Variant]:
-    """The benchmark's choice, on every hidden case that took another."""
-    timed = next((each for trial, each in recordings.items() if trial.kind == "benchmark"), None)
-    if timed is None or not timed.tunings:
-        return []
+    """Each benchmark's choice, on every hidden case that took another."""
+    timed = {repr(_choices_in(each)): each for trial, each in recordings.items() if trial.kind == "benchmark"}
+    return [variant for each in timed.values() for variant in _with_choices_of(each, recordings)]
 
+
+def _with_choices_of(timed: Recording, recordings: Mapping[Trial, Recording]) -> list[Variant]:
     choices = _choices_in(timed)
     return [
         Variant(trial, choices, _label(timed, choices))

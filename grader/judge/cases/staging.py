@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-from grader.devices.arena import Arena, round_up
+from grader.devices.arena import Arena, laid_out, round_up
 from grader.judge.cases.arguments import ALIGNMENT, Arguments
 from grader.messages import GUARD_BYTES, Slot
 from grader.problems.spec import Spec
@@ -21,11 +21,10 @@ _INTEGER_POISON = 0xA5
 @dataclass(frozen=True)
 class Outcome:
     outputs: dict[str, torch.Tensor]
+    """A bool output is held as its bytes, since torch may take any but 0 for true, the poison included."""
+
     damage: Diagnosis | None
     """A write to anything but an output."""
-
-    def to(self, device: torch.device | str) -> "Outcome":
-        return Outcome({name: output.to(device) for name, output in self.outputs.items()}, self.damage)
 
 
 class StagedCase:
@@ -41,10 +40,12 @@ class StagedCase:
             self._before[slot.offset - GUARD_BYTES : _guard_end(slot)].view(torch.int16).fill_(guard)
 
             value = arguments.inputs.get(name)
+            if value is None or slot.strides is not None:
+                poison(_elements(self._before, slot))
             if isinstance(value, torch.Tensor):
-                _tensor(self._before, slot).copy_(value)
-            else:
-                poison(_tensor(self._before, slot))
+                # A broadcast axis has one element in memory.
+                once = tuple(slice(None if stride else 1) for stride in slot.strides or ())
+                _tensor(self._before, slot)[once].copy_(value[once])
 
         self.reset()
 
@@ -61,7 +62,9 @@ class StagedCase:
             outputs[output.name] = _tensor(after, slot).clone()
             _bytes(after, slot).copy_(_bytes(self._before, slot))
 
-        return Outcome(outputs, None if torch.equal(after, self._before) else self._damage(after))
+        # On a card, comparing takes a byte for each element.
+        is_intact = torch.equal(after.view(torch.int64), self._before.view(torch.int64))
+        return Outcome(outputs, None if is_intact else self._damage(after))
 
     def _damage(self, after: torch.Tensor) -> Diagnosis:
         place = int((after != self._before).to(torch.uint8).argmax())
@@ -101,5 +104,9 @@ def _bytes(image: torch.Tensor, slot: Slot) -> torch.Tensor:
     return image[slot.offset : slot.offset + slot.size]
 
 
+def _elements(image: torch.Tensor, slot: Slot) -> torch.Tensor:
+    return _bytes(image, slot).view(torch.uint8 if slot.dtype == "bool" else getattr(torch, slot.dtype))
+
+
 def _tensor(image: torch.Tensor, slot: Slot) -> torch.Tensor:
-    return _bytes(image, slot).view(getattr(torch, slot.dtype)).view(slot.shape)
+    return laid_out(_elements(image, slot), slot)

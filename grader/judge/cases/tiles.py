@@ -42,10 +42,9 @@ def tiled_benchmark(spec: Spec, reference: Reference, seed: str) -> TiledBenchma
     if not reference.benchmark_tile:
         return None
 
-    benchmark = reference.benchmark
-    tile = Case(
-        benchmark.name, benchmark.make, cpu=True, **{**benchmark.parameters, **reference.benchmark_tile}
-    )
+    benchmark = reference.benchmarks[-1]
+    parameters = {**benchmark.parameters, **reference.benchmark_tile}
+    tile = Case(benchmark.name, benchmark.make, cpu=True, gpu_memory_mb=0, **parameters)
     trial = case_trial(spec, reference, tile, "benchmark", seed, torch.device("cpu"))
     return TiledBenchmark(
         trial, {name: int(str(benchmark.parameters[name])) for name in reference.benchmark_tile}

@@ -29,6 +29,9 @@ class Trial:
     other_kinds: Sequence[tuple[ValueKind, Callable[[], Inputs | None]]] = ()
     """Each with what draws it at this trial's shape."""
 
+    gpu_memory_mb: int = 0
+    """If there is one, the trial must not be drawn on the host, nor on a card with less."""
+
     @property
     def is_visible(self) -> bool:
         return self.kind in ("example", "custom")
@@ -42,7 +45,7 @@ class Trial:
         fresh = bind(self.spec, self.make(number))
         if self._departures(fresh):
             raise GraderError(
-                f"The case {self.name!r} must take its shapes, scalars and indices from draw.layout."
+                f"The case {self.name!r} must take its shapes, strides, scalars and indices from draw.layout."
             )
         return fresh
 
@@ -62,10 +65,26 @@ class Trial:
 
     def in_same_layout(self, inputs: Inputs | None) -> Arguments | None:
         """Raises ValueError unless this trial's recording can be replayed on them."""
-        arguments = None if inputs is None else bind(self.spec, inputs)
+        arguments = None if inputs is None else bind(self.spec, self._restrided(inputs))
         if arguments is not None and (names := self._departures(arguments)):
-            raise ValueError(f"a recording fixes shapes, scalars and indices, and {names[0]} differs")
+            raise ValueError(
+                f"a recording fixes shapes, strides, scalars and indices, and {names[0]} differs"
+            )
         return arguments
+
+    def _restrided(self, inputs: Inputs) -> Inputs:
+        """A view's values are as hard in this trial's strides, unless those repeat an element."""
+        moved = dict(inputs)
+        for name, slot in self.first.slots.items():
+            value = inputs.get(name)
+            if not (slot.strides and all(slot.strides) and isinstance(value, torch.Tensor)):
+                continue
+
+            is_in_place = value.stride() == slot.strides and value.storage_offset() == slot.start
+            if value.shape == slot.shape and not is_in_place:
+                memory = value.new_zeros(slot.size // getattr(torch, slot.dtype).itemsize)
+                moved[name] = memory.as_strided(slot.shape, slot.strides, slot.start).copy_(value)
+        return moved
 
     def _departures(self, other: Arguments) -> list[str]:
         return [
@@ -94,13 +113,14 @@ def example_trials(spec: Spec, device: torch.device) -> list[Trial]:
 
 
 def hidden_trials(spec: Spec, reference: Reference, seed: str, device: torch.device) -> list[Trial]:
-    """Smallest first, so that a failure is shown on the smallest case that has it. The benchmark is last."""
+    """Smallest first, so that a failure is shown on the smallest case that has it. Benchmarks come last."""
     trials = [case_trial(spec, reference, case, "hidden", seed, device) for case in reference.cases]
     small = sorted((trial for trial in trials if trial.is_small), key=lambda trial: trial.first.elements)
     large = [trial for trial in trials if not trial.is_small]
     if device.type != "cpu":
-        large.sort(key=lambda trial: trial.first.elements)
-    return [*small, *large, case_trial(spec, reference, reference.benchmark, "benchmark", seed, device)]
+        large.sort(key=lambda trial: (trial.gpu_memory_mb, trial.gpu_memory_mb or trial.first.elements))
+    timed = [case_trial(spec, reference, case, "benchmark", seed, device) for case in reference.benchmarks]
+    return [*small, *large, *timed]
 
 
 def case_trial(
@@ -115,10 +135,11 @@ def case_trial(
     other_kinds = [
         (each, partial(drawn, make, f"kind {each.name}"))
         for each in reference.value_kinds
-        if (each.is_declared or is_benchmark) and (make := each.at(case))
+        if (is_benchmark or (each.is_declared and not case.gpu_memory_mb)) and (make := each.at(case))
     ]
     name = f"Benchmark: {case.name}" if is_benchmark else case.name
-    return Trial(name, kind, case.cpu and not is_benchmark, spec, partial(drawn, case.inputs), other_kinds)
+    is_small, memory_mb = (False, 0) if is_benchmark else (case.cpu, case.gpu_memory_mb)
+    return Trial(name, kind, is_small, spec, partial(drawn, case.inputs), other_kinds, memory_mb)
 
 
 def _derive(*parts: object) -> int:

@@ -17,6 +17,9 @@ _MOSTLY = 0.75
 
 
 def diagnose(comparison: Comparison) -> Diagnosis | None:
+    if comparison.objection is not None:
+        return _never_written(comparison)
+
     return (
         _wrong_from_a_block_edge(comparison)
         or _never_written(comparison)

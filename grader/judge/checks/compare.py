@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
 import torch
 
 from grader.problems.spec import DType, Spec, TensorArgument, Tolerance
@@ -20,7 +22,7 @@ _BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 def tolerance_for(spec: Spec, output: TensorArgument, dtype: DType) -> Tolerance:
     is_exact = output.exact or not getattr(torch, dtype).is_floating_point
-    return EXACT if is_exact else spec.tolerance[dtype]
+    return EXACT if is_exact else spec.tolerance.get(output.name) or spec.tolerance[dtype]
 
 
 def in_chunks(*tensors: torch.Tensor) -> Iterator[tuple[torch.Tensor, ...]]:
@@ -33,13 +35,14 @@ def same_bits(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
     return one.view(_BITS[one.itemsize]) == other.view(_BITS[other.itemsize])
 
 
-def absolute(tolerance: Tolerance, expected: torch.Tensor) -> Tolerance:
+def absolute(tolerance: Tolerance, expected: torch.Tensor, free: torch.Tensor | None = None) -> Tolerance:
     """The same tolerance, with atol in the output's own units."""
     if tolerance.atol_unit == "one":
         return tolerance
 
     squares = sum(float(chunk.nan_to_num(0, 0, 0).square().sum()) for (chunk,) in in_chunks(expected))
-    return Tolerance(atol=tolerance.atol * math.sqrt(squares / max(expected.numel(), 1)), rtol=tolerance.rtol)
+    count = expected.numel() - (0 if free is None else int(free.count_nonzero()))
+    return Tolerance(atol=tolerance.atol * math.sqrt(squares / max(count, 1)), rtol=tolerance.rtol)
 
 
 def within(got: torch.Tensor, expected: torch.Tensor, tolerance: Tolerance) -> torch.Tensor:
@@ -54,8 +57,24 @@ def within(got: torch.Tensor, expected: torch.Tensor, tolerance: Tolerance) -> t
     return torch.cat(close).view(got.shape)
 
 
+def zeroed(tensor: torch.Tensor, where: torch.Tensor | None) -> torch.Tensor:
+    if where is None:
+        return tensor
+    return tensor.view(_BITS[tensor.itemsize]).masked_fill(where.to(tensor.device), 0).view(tensor.dtype)
+
+
+class Objection(NamedTuple):
+    """A checker's, or one that the judge makes for it."""
+
+    message: str
+    where: torch.Tensor | None
+    """The elements at fault, if it names any."""
+
+
 @dataclass(frozen=True)
 class Comparison:
+    """An output's free elements are 0 in all three tensors."""
+
     name: str
     got: torch.Tensor
     expected: torch.Tensor
@@ -63,13 +82,30 @@ class Comparison:
     initial: torch.Tensor
     """What the output held before the call: poison, or an in-out argument's input."""
 
+    dtype: DType | None = None
+    """As the signature has it: `got` holds a bool output's bytes."""
+
+    objection: Objection | None = None
+    """It says what is wrong, and `expected` is then only one of the right answers."""
+
     @cached_property
     def wrong(self) -> torch.Tensor:
+        if self.objection is not None:
+            where = self.objection.where
+            return torch.ones_like(self.got, dtype=torch.bool) if where is None else where
         return ~within(self.got, self.expected, self.tolerance)
 
     @cached_property
     def passed(self) -> bool:
-        return not self.wrong.any()
+        return self.objection is None and (self._plain_share < 1 or not self.wrong.any())
+
+    @cached_property
+    def _plain_share(self) -> float:
+        """The largest error over the allowed one, or infinity where the values need a closer look."""
+        if self.tolerance == EXACT or not self.got.numel():
+            return math.inf
+        shares = [float(chunk.max()) for chunk in self._shares()]
+        return math.inf if any(map(math.isnan, shares)) else max(shares)
 
     @cached_property
     def untouched(self) -> torch.Tensor:
@@ -78,20 +114,23 @@ class Comparison:
     def tolerance_used(self) -> float:
         if self.tolerance == EXACT or not self.got.numel():
             return 0.0
-        return max(
-            float(((got - expected).abs() / self._allowed(expected)).nan_to_num(0, 0).max())
-            for got, expected in in_chunks(self.got, self.expected)
-        )
+        if self._plain_share < 1:
+            return self._plain_share
+        return max(float(chunk.nan_to_num(0, 0).max()) for chunk in self._shares())
+
+    def _shares(self) -> Iterator[torch.Tensor]:
+        for got, expected in in_chunks(self.got, self.expected):
+            yield (got - expected).abs() / self._allowed(expected)
 
     def mismatch(self) -> Mismatch:
-        place = self._worst_place()
-        index = tuple(int(axis) for axis in torch.unravel_index(torch.tensor(place), self.got.shape))
+        place = int(self.wrong.to(torch.uint8).argmax()) if self.objection else self._worst_place()
+        index = tuple(int(axis) for axis in np.unravel_index(place, self.got.shape))
         allowed = float(self._allowed(self.expected[index].double()))
 
         return Mismatch(
             argument=self.name,
             shape=tuple(self.got.shape),
-            dtype=str(self.got.dtype).removeprefix("torch."),
+            dtype=self.dtype or str(self.got.dtype).removeprefix("torch."),
             wrong=sum(int(chunk.sum()) for (chunk,) in in_chunks(self.wrong)),
             total=self.got.numel(),
             worst=WorstElement(
@@ -101,6 +140,7 @@ class Comparison:
                 allowed_error=allowed if math.isfinite(allowed) else 0.0,
             ),
             map=_error_map(self.wrong),
+            by_checker=self.objection is not None,
         )
 
     def _worst_place(self) -> int:

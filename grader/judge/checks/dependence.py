@@ -2,13 +2,16 @@
 
 Both are found by experiment on the device itself: the recording is replayed without the launch, or with some
 of the scratch poisoned between launches, and the output must then be wrong. So they hold for the very
-recording that is timed, whatever instructions it uses.
+recording that is timed, whatever instructions it uses. Where torch's operators do some of the work, the
+output must also be wrong with each of the launch's stand-ins.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from grader.judge.cases.arguments import Arguments
 from grader.judge.checks.rules import broken, last_line
+from grader.judge.checks.stand_ins import StandIns
 from grader.judge.recorded import Recorded
 from grader.judge.rejection import Rejection
 from grader.judge.scorecard import Scorecard
@@ -17,7 +20,7 @@ from grader.judge.submission import Submission
 from grader.messages import WORD_BYTES, Experiment
 from grader.problems.sizes import evaluate
 from grader.problems.spec import FEATURE_NAMES
-from grader.recording.schema import Launch
+from grader.recording.schema import Copy, Fill, Launch, Operator
 
 _DRAW = 3
 
@@ -30,14 +33,21 @@ _HITS_TO_PASS, _MISSES_TO_FAIL = 6, 8
 def check_dependence(
     submission: Submission, replayer: ReplayerSession, recorded: Sequence[Recorded], card: Scorecard
 ) -> None:
-    """On the benchmark, or where that is skipped on one of the larger cases: a tiny one may need less."""
+    """On every benchmark, or without a GPU on one of the larger cases: a tiny one may need less."""
     firsts = [each for each in recorded if not each.trial.is_visible and each.configuration is None]
-    benchmark = [each for each in firsts if each.trial.kind == "benchmark"]
+    benchmarks = [[each] for each in firsts if each.trial.kind == "benchmark"]
 
-    for candidate in benchmark or firsts[len(firsts) // 2 :]:
+    for candidates in benchmarks or [firsts[len(firsts) // 2 :]]:
+        _check_any(submission, replayer, candidates, card)
+
+
+def _check_any(
+    submission: Submission, replayer: ReplayerSession, candidates: Sequence[Recorded], card: Scorecard
+) -> None:
+    for candidate in candidates:
         if (rejection := _fault(submission, replayer, candidate)) is None:
             return
-        if candidate is firsts[-1]:
+        if candidate is candidates[-1]:
             with card.blaming(candidate.trial):
                 raise rejection
 
@@ -47,26 +57,43 @@ def _fault(submission: Submission, replayer: ReplayerSession, recorded: Recorded
 
     # If every step would satisfy the rules, the one that made the output does.
     enough = recorded.required_steps or recording.launches
-    if len(enough) == len(recording.steps) and rules.min_launches == 1 and not rules.min_scratch_bytes:
+    if len(enough) == len(recording.steps) and rules.min_launches <= 1 and not rules.min_scratch_bytes:
         return None
 
-    bench = _Bench(submission, replayer, recorded)
-    return (
+    bench = _Bench(submission, replayer, recorded, recorded.trial.redraw(_DRAW))
+    rejection = (
         bench.too_few_launches() or bench.too_little_scratch() or bench.idle_feature(recorded.required_steps)
     )
+    has_operators = rules.operators and any(isinstance(step, Operator) for step in recording.steps)
+    if rejection or not (rules.min_launches and has_operators):
+        return rejection
+
+    if (rejection := bench.only_moving()) is None:
+        return None
+
+    # A clamp may have nothing to do on one kind of values. Its kernel counts if it has on another.
+    del bench
+    kinds = recorded.trial.hard_values()
+    is_idle = all(_Bench(submission, replayer, recorded, arguments).only_moving() for _, arguments in kinds)
+    return rejection if is_idle else None
 
 
 class _Bench:
-    def __init__(self, submission: Submission, replayer: ReplayerSession, recorded: Recorded) -> None:
+    def __init__(
+        self, submission: Submission, replayer: ReplayerSession, recorded: Recorded, arguments: Arguments
+    ) -> None:
         self._rules = submission.problem.spec.rules
         self._recording = recorded.steps.recording
         self._replayer = replayer
-        self._arguments = recorded.trial.redraw(_DRAW)
+        self._arguments = arguments
         self._answer = submission.answer(self._arguments)
         replayer.prepare(recorded.steps, self._arguments)
 
     def too_few_launches(self) -> Rejection | None:
         """An idle launch stays out, so that of two which do the same work one counts."""
+        if not self._rules.min_launches:
+            return None
+
         needed, idle = 0, dict[int, Launch]()
         for number, step in enumerate(self._recording.steps):
             if not isinstance(step, Launch):
@@ -84,6 +111,50 @@ class _Bench:
             f"and must depend on at least {self._rules.min_launches}."
         )
         return broken(self._rules, "min_launches", message, first.line)
+
+    def only_moving(self) -> Rejection | None:
+        """Where the right answer is all zeros, no experiment tells a kernel that computes it."""
+        if not any(expected.any() for expected in self._answer.expected.values()):
+            return None
+
+        steps, stand_ins = self._recording.steps, StandIns(self._recording, [*self._arguments.slots.values()])
+        for experiment in stand_ins.for_all_launches():
+            if experiment.inserted and not self._spoils(experiment):
+                message = (
+                    "torch has the right output here, with no kernel's help. Compute some of it in a kernel."
+                )
+                return broken(self._rules, "min_launches", message, steps[experiment.inserted[0]].line)
+
+        needed, idle, excuse = 0, set[int](), None
+        for number, step in enumerate(steps):
+            if not isinstance(step, Launch):
+                continue
+
+            without = frozenset([*idle, number])
+            if not self._spoils(Experiment(skipped=without)):
+                idle.add(number)
+            elif found := self._stand_in(number, without, stand_ins.for_launch(number, step)):
+                excuse = excuse or (step, found)
+            elif (needed := needed + 1) == self._rules.min_launches:
+                return None
+
+        if excuse is None:
+            return None
+
+        launch, stand_in = excuse
+        message = (
+            f"The output is right with a plain {stand_in.kind} in place of this launch of "
+            f"{self._recording.kernels[launch.kernel].name}. Compute some of it in a kernel."
+        )
+        return broken(self._rules, "min_launches", message, launch.line)
+
+    def _stand_in(
+        self, number: int, skipped: frozenset[int], steps: Iterable[Copy | Fill]
+    ) -> Copy | Fill | None:
+        enough = (
+            step for step in steps if not self._spoils(Experiment(skipped=skipped, inserted=(number, step)))
+        )
+        return next(enough, None)
 
     def too_little_scratch(self) -> Rejection | None:
         if not (least := self._rules.min_scratch_bytes):

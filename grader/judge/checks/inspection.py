@@ -16,9 +16,9 @@ from grader.judge.background import Background, awaited
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.trials import Trial
 from grader.judge.checks.replays import checked_replay
-from grader.judge.checks.rules import check_block_reads
+from grader.judge.checks.rules import check_accesses
 from grader.judge.machine import Machine
-from grader.judge.rejection import Rejection
+from grader.judge.rejection import Rejection, with_evidence
 from grader.judge.scorecard import Scorecard
 from grader.judge.sessions.replayer import Replayable, ReplayerSession, replayer_session
 from grader.judge.sessions.reports import FINDINGS
@@ -51,7 +51,8 @@ class Inspections:
         self._machine = machine.virtual()
         self._submission = submission
         self._card = card
-        self._room = 0 if machine.device.sees_accesses else min(max(1, usable_cores() // 4), MAX_INSPECTORS)
+        wanted = max(1, usable_cores() // machine.gradings // 4)
+        self._room = 0 if machine.device.sees_accesses else min(wanted, MAX_INSPECTORS)
         self._threads = Background[None](self._room)
         self._inspectors: list[Future[None]] = []
         self._queue: SimpleQueue[_Inspection | None] = SimpleQueue()
@@ -73,7 +74,7 @@ class Inspections:
                 self._conclude()
 
     def expect(self, trials: Sequence[Trial]) -> None:
-        self._arena_bytes = max(trial.first.arena_bytes for trial in trials if trial.is_small)
+        self._arena_bytes = max((trial.first.arena_bytes for trial in trials if trial.is_small), default=0)
 
     def begin(self, trial: Trial, recording: Recording, configuration: str | None) -> None:
         if not (self._room and trial.is_small):
@@ -102,11 +103,15 @@ class Inspections:
 
     def _inspect(self, replayer: ReplayerSession, inspection: _Inspection) -> Rejection | None:
         """Raises what has ended the sandbox."""
-        rules, arguments = self._submission.problem.spec.rules, inspection.arguments
+        trial, recording, arguments = inspection.trial, inspection.recording, inspection.arguments
+        exhibit = self._card.exhibits.of(trial, inspection.configuration)
         try:
-            replayer.prepare(Replayable(inspection.recording, cubins=()), arguments)
-            replayed = checked_replay(self._submission, replayer, arguments)
-            check_block_reads(rules, inspection.recording, arguments, replayed.most_read_bytes)
+            with with_evidence(trial, arguments, recording):
+                replayer.prepare(Replayable(recording, cubins=()), arguments)
+                observed = checked_replay(self._submission, replayer, arguments, exhibit).observed
+            check_accesses(
+                self._submission.problem.spec.rules, recording, arguments.sizes, observed, trial.name
+            )
         except Rejection as rejection:
             if rejection.is_replayed and rejection.reason is None:
                 raise
@@ -129,8 +134,10 @@ class Inspections:
 
 
 def _obstacle(rejection: Rejection) -> str:
+    if rejection.lacking:
+        return f"The virtual GPU cannot run {rejection.lacking}."
     if rejection.reason is Reason.UNSUPPORTED:
-        return rejection.failure.message.removesuffix(" This submission needs a GPU.")
+        return rejection.failure.message
     if rejection.verdict is Verdict.TIME_LIMIT:
         return "They take the virtual GPU too long."
     return f"The virtual GPU could not finish: {rejection.failure.message}"

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.trials import Trial
-from grader.judge.checks.rules import check_block_reads, check_determinism, check_scratch
+from grader.judge.checks.rules import check_accesses, check_determinism, check_scratch
+from grader.judge.exhibits import Exhibit
 from grader.judge.rejection import Rejection, with_evidence
 from grader.judge.sessions.replayer import Replayable, ReplayerSession, ReplayOutcome
 from grader.judge.submission import Submission
@@ -15,25 +16,39 @@ from grader.results import Cause, Diagnosis, Failure, Verdict
 _REPLAY_DRAW = 2
 
 
-def check_replay(submission: Submission, replayer: ReplayerSession, trial: Trial, steps: Replayable) -> None:
+def check_replay(
+    submission: Submission, replayer: ReplayerSession, trial: Trial, steps: Replayable, exhibit: Exhibit
+) -> None:
     rules, recording, arguments = submission.problem.spec.rules, steps.recording, trial.redraw(_REPLAY_DRAW)
     with with_evidence(trial, arguments, recording):
         static_bytes = replayer.prepare(steps, arguments).static_bytes
         _check_memory(submission, recording.scratch_bytes + static_bytes)
-        replayed = checked_replay(submission, replayer, arguments)
+        replayed = checked_replay(submission, replayer, arguments, exhibit)
 
     check_scratch(rules, recording, arguments.sizes, static_bytes)
-    check_block_reads(rules, recording, arguments, replayed.most_read_bytes)
+    check_accesses(rules, recording, arguments.sizes, replayed.observed, trial.name)
     if rules.deterministic:
-        check_determinism(replayed.outcome, replayer.replay(arguments, Replay()).outcome, recording)
+        outcomes = replayed.outcome, replayer.replay(arguments, Replay()).outcome
+        first, second = map(submission.answer(arguments).without_free, outcomes)
+        check_determinism(first, second, recording)
 
 
-def checked_replay(submission: Submission, replayer: ReplayerSession, arguments: Arguments) -> ReplayOutcome:
+def checked_replay(
+    submission: Submission, replayer: ReplayerSession, arguments: Arguments, exhibit: Exhibit
+) -> ReplayOutcome:
     """Of the prepared recording, with all that the device can look for. Raises unless the output is right."""
-    tallied = tuple(submission.problem.spec.rules.max_block_reads)
-    replayed = replayer.replay(arguments, Replay(reordered=True, tallied=tallied))
+    rules = submission.problem.spec.rules
+    request = Replay(
+        reordered=True,
+        tallied=tuple(rules.max_block_reads),
+        counted=exhibit.is_counted or (exhibit.is_bounded and bool(rules.max_counts or rules.min_counts)),
+        drawn=exhibit.is_drawn,
+    )
+    replayed = replayer.replay(arguments, request)
     with blaming_replay():
         submission.answer(arguments).check(replayed.outcome)
+
+    exhibit.keep(replayed.observed)
     return replayed
 
 
@@ -50,7 +65,9 @@ def blaming_replay() -> Iterator[None]:
     try:
         yield
     except Rejection as rejection:
-        if rejection.verdict is not Verdict.WRONG_ANSWER:
+        # An output that solve returns has its guard bands only in a replay.
+        cause = rejection.failure.diagnosis and rejection.failure.diagnosis.cause
+        if rejection.verdict is not Verdict.WRONG_ANSWER or cause is Cause.WROTE_PAST_END:
             raise
 
         explanation = (

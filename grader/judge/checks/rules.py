@@ -5,16 +5,18 @@ then checks that launches and scratch are really used.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-import torch
-
-from grader.judge.cases.arguments import Arguments
+from grader.counters import Counter, Counters
+from grader.judge.analyses.waste import with_findings
 from grader.judge.cases.staging import Outcome
 from grader.judge.checks.compare import same_bits
+from grader.judge.checks.torch_steps import check_torch_steps
 from grader.judge.rejection import Rejection, violation
+from grader.messages import Observed
 from grader.problems.sizes import evaluate
-from grader.problems.spec import FEATURE_NAMES, Feature, Rules, TorchUse
-from grader.recording.schema import Copy, Fill, Launch, Recording
+from grader.problems.spec import FEATURE_NAMES, Feature, Rules, Spec
+from grader.recording.schema import Recording
 
 # Compilers keep the text of messages and their own tables in global variables.
 _FREE_STATIC_BYTES = 4096
@@ -28,14 +30,10 @@ def lacking(rules: Rules, feature: Feature, recording: Recording) -> Rejection:
     return broken(rules, "requires", f"A kernel must use {FEATURE_NAMES[feature]}.", last_line(recording))
 
 
-def check_steps(rules: Rules, recording: Recording) -> None:
-    for step in recording.steps:
-        if not isinstance(step, Launch) and (use := _torch_use(step)) not in rules.torch:
-            raise violation(
-                "torch", f"In this problem torch may not {use} the data. Do that in a kernel.", step.line
-            )
+def check_steps(spec: Spec, recording: Recording) -> None:
+    check_torch_steps(spec, recording)
 
-    launches = recording.launches
+    rules, launches = spec.rules, recording.launches
     launched = f"solve launches {len(launches)} kernel{'s' * (len(launches) != 1)}"
     if len(launches) < rules.min_launches:
         message = f"{launched}, and must launch at least {rules.min_launches}."
@@ -61,14 +59,46 @@ def check_scratch(rules: Rules, recording: Recording, sizes: Mapping[str, int], 
         raise broken(rules, "max_scratch_bytes", message, last_line(recording))
 
 
-def check_block_reads(
-    rules: Rules, recording: Recording, arguments: Arguments, most_read_bytes: Mapping[str, int]
+def check_accesses(
+    rules: Rules, recording: Recording, sizes: Mapping[str, int], observed: Observed, case: str
 ) -> None:
+    """A card observes nothing. Beside it, the inspectors come here too."""
     for name, most in rules.max_block_reads.items():
-        read = most_read_bytes.get(name, 0) // getattr(torch, arguments.slots[name].dtype).itemsize
-        if read > (limit := evaluate(most, arguments.sizes)):
+        if (read := observed.most_read.get(name, 0)) > (limit := evaluate(most, sizes)):
             message = f"One block reads {read} elements of {name}, and may read at most {most} = {limit}."
             raise broken(rules, "max_block_reads", message, last_line(recording))
+
+    if observed.most_read_back > (
+        limit := sum(evaluate(each, sizes) for each in rules.max_block_reads.values())
+    ):
+        message = (
+            f"One block reads {observed.most_read_back} elements that earlier steps wrote, and may read at "
+            f"most {' + '.join(rules.max_block_reads.values())} = {limit}."
+        )
+        raise broken(rules, "max_block_reads", message, last_line(recording))
+
+    if observed.counters is not None:
+        try:
+            _check_counts(rules, recording, sizes, observed.counters)
+        except Rejection as rejection:
+            raise replace(rejection, counters=with_findings(observed.counters, case)) from None
+
+
+def _check_counts(rules: Rules, recording: Recording, sizes: Mapping[str, int], counters: Counters) -> None:
+    def complaint(counter: Counter, demand: str, bound: str) -> str:
+        limit = f"{int(bound):,}" if bound.isdecimal() else f"{bound} = {evaluate(bound, sizes):,}"
+        return f"The number of {counter.phrase} is {counters.totals.get(counter, 0):,}, and {demand} {limit}."
+
+    for counter, most in rules.max_counts.items():
+        if counters.totals.get(counter, 0) > evaluate(most, sizes):
+            lines = {each.line: each.counts[counter] for each in counters.lines if counter in each.counts}
+            line = max(lines, key=lines.__getitem__, default=last_line(recording))
+            raise broken(rules, "max_counts", complaint(counter, "may be at most", most), line)
+
+    for counter, least in rules.min_counts.items():
+        if counters.totals.get(counter, 0) < evaluate(least, sizes):
+            message = complaint(counter, "must be at least", least)
+            raise broken(rules, "min_counts", message, last_line(recording))
 
 
 def check_determinism(first: Outcome, second: Outcome, recording: Recording) -> None:
@@ -84,9 +114,3 @@ def check_determinism(first: Outcome, second: Outcome, recording: Recording) -> 
 
 def last_line(recording: Recording) -> int | None:
     return recording.launches[-1].line if recording.launches else None
-
-
-def _torch_use(step: Fill | Copy) -> TorchUse:
-    if isinstance(step, Fill):
-        return "fill"
-    return "copy" if step.source.dtype == step.target.dtype else "convert"

@@ -10,37 +10,39 @@ import zlib
 
 import torch
 
-from grader.devices.arena import Arena
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.staging import poison
 from grader.judge.cases.tiles import TiledBenchmark, fill_with_copies
-from grader.judge.checks.compare import absolute, same_bits, tolerance_for, within
+from grader.judge.checks.compare import absolute, same_bits, tolerance_for, within, zeroed
 from grader.judge.checks.hard_values import naming_values
+from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection
 from grader.judge.sessions.replayer import Replayable, ReplayerSession
 from grader.judge.submission import Submission
 from grader.messages import Replay
-from grader.recording.schema import Launch, Recording
+from grader.recording.schema import Copy, Fill, Launch, Recording
 from grader.results import Failure, Verdict
 
 _MAX_BLOCKS = 16
 _MAX_FLOPS = 1 << 27
 _MAX_BYTES = 1 << 22
-_SECONDS = 2
+
+# Far more than that much work takes, so that a busy host gives the same verdict.
+_SECONDS = 5
 
 _SHARES_WORK = re.compile(rb"(?<![.\w])((atom|red|cp\.reduce)\.|ld\.\S*(volatile|acquire|relaxed))")
 
 
 def check_sampled_blocks(
+    machine: Machine,
     submission: Submission,
     replayer: ReplayerSession,
-    arena: Arena,
     benchmark: TiledBenchmark,
     steps: Replayable,
     seed: str,
 ) -> None:
     """This may end the replayer, so it comes last."""
-    whole = benchmark.whole
+    whole, arena = benchmark.whole, replayer.arena
     if not (blocks := _affordable_blocks(submission, whole, steps.recording)):
         return
 
@@ -55,7 +57,7 @@ def check_sampled_blocks(
         request = Replay(checked=False, sampled=blocks, sample_seed=zlib.crc32(f"{seed}{name}".encode()))
         try:
             replayer.prepare(steps, whole)
-            replayer.replay_in_place(request, _SECONDS)
+            replayer.replay_in_place(request, machine.seconds(_SECONDS))
         except Rejection:
             return
 
@@ -67,7 +69,7 @@ def _affordable_blocks(submission: Submission, whole: Arguments, recording: Reco
     before, launch = recording.steps[:-1], recording.steps[-1] if recording.steps else None
     if not isinstance(launch, Launch) or launch.configuration.cooperative:
         return 0
-    if any(isinstance(step, Launch) or step.target.buffer < len(whole.slots) for step in before):
+    if any(not isinstance(step, Fill | Copy) or step.target.buffer < len(whole.slots) for step in before):
         return 0
     if _SHARES_WORK.search(recording.code[recording.kernels[launch.kernel].code].ptx):
         return 0
@@ -80,12 +82,16 @@ def _affordable_blocks(submission: Submission, whole: Arguments, recording: Reco
 
 def _check_written(submission: Submission, tile: Arguments, outputs: dict[str, torch.Tensor]) -> None:
     spec, answer = submission.problem.spec, submission.answer(tile)
-    for output in spec.outputs:
+    for output in (output for output in spec.outputs if not output.checker):
         whole, right = outputs[output.name], answer.expected[output.name]
         places = (~same_bits(whole, poison(whole.new_empty(1)))).nonzero()
-        got, expected = whole[places.unbind(1)], right[(places % torch.tensor(right.shape)).unbind(1)]
+        in_tile, free = (places % torch.tensor(right.shape)).unbind(1), answer.free.get(output.name)
+        got, expected = (
+            zeroed(whole[places.unbind(1)], None if free is None else free[in_tile]),
+            right[in_tile],
+        )
 
-        tolerance = absolute(tolerance_for(spec, output, tile.slots[output.name].dtype), right)
+        tolerance = absolute(tolerance_for(spec, output, tile.slots[output.name].dtype), right, free)
         if len(got) and len(wrong := (~within(got, expected, tolerance)).nonzero()):
             first = int(wrong[0])
             message = (

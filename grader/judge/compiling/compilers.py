@@ -51,10 +51,14 @@ class Compilers:
         self._cubins: dict[bytes, Future[bytes | None]] = {}
         self._features: dict[bytes, frozenset[Feature]] = {}
         self._assembly_deadline: float | None = None
-        self._ahead = Background[Any](min(usable_cores(), MAX_COMPILERS - 1))
+        share = -(-2 * usable_cores() // (machine.gradings + 1))
+        self._ahead = Background[Any](min(share, MAX_COMPILERS - 1))
         self._kernels: dict[Compile, Future[Compiled]] = {}
         self._announced: dict[str, Compile] = {}
         self._goes_by_keys = False
+        self.scouted: set[str] = set()
+        """The cases, by name, whose kernels have been announced."""
+
         self.have_declined = False
         """The runner has been left to compile a kernel that it asked for."""
 
@@ -74,6 +78,16 @@ class Compilers:
                     endings.push(sandbox)
             endings.push(self._ahead)
 
+            # They have no device and ran no code of the learner's, so the verdict does not wait for this.
+            self._machine.chores.begin(endings.pop_all().close)
+
+    def wait_until_idle(self, deadline: float) -> None:
+        """Raises TimeoutError."""
+        with self._lock:
+            begun = list(self._kernels.values())
+        for kernel in begun:
+            awaited(kernel, deadline)
+
     def go_by_keys(self) -> None:
         """From now on, spare the runner the IR that a scout has made. `tl.static_print` is then silent."""
         self._goes_by_keys = True
@@ -87,7 +101,7 @@ class Compilers:
             self._announced.setdefault(needed.key, request)
             if request not in self._kernels and len(self._kernels) < MAX_KERNELS:
                 self._kernels[request] = self._ahead.submit(
-                    lambda: self._cached_or_compiled(request, time.monotonic() + _SECONDS)
+                    lambda: self._obtained(request, time.monotonic() + _SECONDS)
                 )
         return _NOTHING
 
@@ -109,13 +123,10 @@ class Compilers:
             future = self._kernels[request]
 
         if is_ours:
-            future.set_result(self._cached_or_compiled(request, deadline))
+            future.set_result(self._obtained(request, deadline))
 
         compiled = awaited(future, deadline)
-        if compiled.archive:
-            self._keep(compiled.archive)
-        else:
-            self.have_declined = True
+        self.have_declined |= not compiled.archive
         return compiled
 
     def assemble_ahead(self, recording: Recording) -> None:
@@ -156,14 +167,20 @@ class Compilers:
             made = {suffix: files.open(name).read(MAX_CUBIN_BYTES) for suffix, name in names.items()}
             ptx, cubin = made["ptx"], made["cubin"]
             self._features[ptx] = self._submission.toolchain.features(made)
-            self._cubins.setdefault(ptx, done := Future[bytes | None]())
-            done.set_result(cubin)
+            (done := Future[bytes | None]()).set_result(cubin)
+            self._cubins.setdefault(ptx, done)
 
     def _assembled(self, code: Code) -> bytes | None:
         capability = self._machine.device.choice.properties.capability
         request = Assemble(language=self._submission.language, code=code, capability=capability)
         reply = self._ask(request, _ASSEMBLED, time.monotonic() + _SECONDS)
         return reply.cubin if reply else None
+
+    def _obtained(self, request: Compile, deadline: float) -> Compiled:
+        compiled = self._cached_or_compiled(request, deadline)
+        if compiled.archive:
+            self._keep(compiled.archive)
+        return compiled
 
     def _cached_or_compiled(self, request: Compile, deadline: float) -> Compiled:
         if self._submission.author is None:

@@ -5,6 +5,7 @@ more than the runner, which could launch any kernel that it liked: whatever is l
 """
 
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,7 +13,7 @@ from queue import SimpleQueue
 from typing import Self
 
 from grader.errors import GraderError
-from grader.judge.background import Background
+from grader.judge.background import Background, awaited
 from grader.judge.cases.trials import Trial
 from grader.judge.compiling.compilers import Compilers
 from grader.judge.machine import HELPER_MEMORY_MB, Machine
@@ -28,11 +29,14 @@ MAX_SCOUTS = 5
 _SECONDS = 10
 
 
-def scouts_for(trials: Sequence[Trial], submission: Submission) -> int:
+def scouts_for(trials: Sequence[Trial], submission: Submission, gradings: int) -> int:
     """One for every three cores, since compiling takes the others. On one core a scout would only delay."""
     if not submission.toolchain.compiles_ahead or usable_cores() == 1:
         return 0
-    return min(max(1, usable_cores() // 3), MAX_SCOUTS, len(trials))
+    if submission.problem.spec.kernelbench and any(trial.first.device.type != "meta" for trial in trials):
+        # Its cases are scouted only in outline.
+        return 0
+    return min(max(1, usable_cores() // gradings // 3), MAX_SCOUTS, len(trials))
 
 
 class Scouts:
@@ -55,7 +59,8 @@ class Scouts:
         self._lock = threading.Lock()
 
         # With few cores, nothing more is compiled for a submission that fails an example.
-        count = scouts_for(trials, submission)
+        trials = [trial for trial in trials if trial.name not in compilers.scouted]
+        count = scouts_for(trials, submission, machine.gradings)
         self._held_back = [trial for trial in trials if count == 1 and not trial.is_visible]
         for trial in trials[: len(trials) - len(self._held_back)]:
             self.send(trial, {})
@@ -79,9 +84,24 @@ class Scouts:
         self._queue.put((trial, choices))
 
     def examples_have_passed(self) -> None:
-        for trial in self._held_back:
-            self.send(trial, {})
+        self._send_the_rest()
         self._compilers.go_by_keys()
+
+    def finish(self) -> None:
+        """Wait until all that they find is compiled, or they have had their time."""
+        self._send_the_rest()
+        for _ in self._scouts:
+            self._queue.put(None)
+
+        deadline = time.monotonic() + _SECONDS * self._machine.time_scale
+        with suppress(TimeoutError):
+            for scout in self._scouts:
+                awaited(scout, deadline)
+            self._compilers.wait_until_idle(deadline)
+
+    def _send_the_rest(self) -> None:
+        while self._held_back:
+            self.send(self._held_back.pop(0), {})
 
     def dismiss(self) -> None:
         """Have them killed, and return at once."""
@@ -110,3 +130,4 @@ class Scouts:
                 scout.load(self._submission, scouting=True)
                 for trial, choices in iter(self._queue.get, None):
                     scout.rehearse(trial.first, benchmark=trial.kind == "benchmark", choices=choices)
+                    self._compilers.scouted.add(trial.name)

@@ -11,7 +11,18 @@ from grader.judge.cases.staging import Outcome, StagedCase
 from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection, tampering
 from grader.judge.sessions.sandbox import Expected, SandboxSession
-from grader.messages import Experiment, Experimented, NonFinite, Prepare, Prepared, Replay, Replayed, Request
+from grader.messages import (
+    Experiment,
+    Experimented,
+    Lap,
+    NonFinite,
+    Observed,
+    Prepare,
+    Prepared,
+    Replay,
+    Replayed,
+    Request,
+)
 from grader.problems import Problem
 from grader.recording.schema import Recording
 
@@ -24,9 +35,9 @@ class Replayable(NamedTuple):
 
 class ReplayOutcome(NamedTuple):
     outcome: Outcome
-    microseconds: tuple[float, ...]
+    lap: Lap | None
     non_finite: NonFinite | None
-    most_read_bytes: dict[str, int]
+    observed: Observed
 
 
 class ExperimentOutcome(NamedTuple):
@@ -39,12 +50,13 @@ class ReplayerSession:
         self, problem: Problem, arena: Arena, start: Callable[[], SandboxSession], case_seconds: float
     ) -> None:
         self._spec = problem.spec
-        self._arena = arena
+        self.arena = arena
         self._start = start
         self._sandbox = start()
         self._case_seconds = case_seconds
 
     def prepare(self, steps: Replayable, arguments: Arguments) -> Prepared:
+        self.arena.make_room(self._spec.limits.gpu_memory_mb << 20)
         self._prepared = Prepare(
             slots=tuple(arguments.slots.values()), recording=steps.recording, cubins=steps.cubins
         )
@@ -55,17 +67,18 @@ class ReplayerSession:
 
     def replay(self, arguments: Arguments, request: Replay) -> ReplayOutcome:
         """The judge is idle on the GPU from the staging until the reply."""
-        staged = StagedCase(self._arena, self._spec, arguments, request.shift)
+        staged = StagedCase(self.arena, self._spec, arguments, request.shift)
         reply = self._ask(request, Replayed)
 
-        counts = {"off": 0, "whole": 1, "steps": len(self._prepared.recording.steps)}
-        if len(reply.microseconds) != counts[request.clock]:
+        if request.timed and (
+            reply.lap is None or len(reply.lap.steps_us) != len(self._prepared.recording.steps)
+        ):
             raise tampering("times for other steps")
-        return ReplayOutcome(staged.collect(), reply.microseconds, reply.non_finite, reply.most_read_bytes)
+        return ReplayOutcome(staged.collect(), reply.lap, reply.non_finite, reply.observed)
 
     def experiment(self, arguments: Arguments, request: Experiment) -> ExperimentOutcome | None:
         """None if it makes a kernel fault or hang, as it may a correct one. A new sandbox then takes over."""
-        staged = StagedCase(self._arena, self._spec, arguments)
+        staged = StagedCase(self.arena, self._spec, arguments)
         try:
             reply = self._ask(request, Experimented)
         except Rejection:

@@ -13,6 +13,7 @@ _VERDICTS = {
     Reason.RUNTIME: Verdict.RUNTIME_ERROR,
     Reason.MEMORY: Verdict.MEMORY_LIMIT,
     Reason.RULE: Verdict.RULE_VIOLATION,
+    Reason.WRONG_RETURN: Verdict.WRONG_ANSWER,
     Reason.DEVICE_FAULT: Verdict.RUNTIME_ERROR,
     Reason.UNSUPPORTED: Verdict.INTERNAL_ERROR,
 }
@@ -52,11 +53,18 @@ def reported(reply: Failed) -> Rejection:
         device_fault=reply.reason is Reason.DEVICE_FAULT,
     )
     if reply.reason not in FINDINGS:
-        return Rejection(_VERDICTS[reply.reason], failure, reply.reason, reply.recording)
+        return Rejection(
+            _VERDICTS[reply.reason],
+            failure,
+            reply.reason,
+            reply.recording,
+            lacking=reply.lacking,
+            site=reply.site,
+        )
 
     verdict, cause, headline = FINDINGS[reply.reason]
     diagnosis = Diagnosis(cause=cause, explanation=reply.message)
-    return Rejection(verdict, failure, reply.reason, reply.recording).amended(
+    return Rejection(verdict, failure, reply.reason, reply.recording, site=reply.site).amended(
         message=headline, diagnosis=diagnosis
     )
 

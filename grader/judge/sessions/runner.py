@@ -16,7 +16,7 @@ from grader.judge.submission import Submission
 from grader.languages import Language
 from grader.messages import Call, Called, Choices, Load, Ready
 from grader.problems import Problem
-from grader.problems.signatures import cuda_parameters, named_sizes
+from grader.problems.signatures import cuda_parameters
 from grader.recording.audit import ForgedRecordingError, audit
 from grader.recording.schema import Recording
 from grader.results import Failure, Verdict
@@ -45,12 +45,19 @@ class RunnerSession:
         self._case_seconds = case_seconds
 
     def load(self, submission: Submission, *, scouting: bool = False) -> None:
+        is_cuda = submission.language is Language.CUDA
         request = Load(
             source=submission.source,
             language=submission.language,
-            cuda_parameters=cuda_parameters(self._spec) if submission.language is Language.CUDA else (),
-            parameters=tuple(argument.name for argument in self._spec.arguments),
+            cuda_parameters=cuda_parameters(self._spec) if is_cuda else (),
+            parameters=tuple(each.name for each in self._spec.arguments)
+            if is_cuda
+            else self._spec.parameters,
+            returned=self._spec.returned,
             torch_uses=self._spec.rules.torch,
+            operators=self._spec.rules.allowed_operators,
+            scalar_arithmetic=self._spec.allows_scalar_arithmetic,
+            kernelbench=self._spec.kernelbench,
             scouting=scouting,
         )
         self._sandbox.ask(request, Ready, self._case_seconds)
@@ -59,6 +66,7 @@ class RunnerSession:
         self, arguments: Arguments, *, benchmark: bool = False, choices: Choices | None = None
     ) -> CallOutcome:
         staged = StagedCase(self._arena, self._spec, arguments)
+        self._arena.make_room(self._spec.limits.gpu_memory_mb << 20)
         try:
             recording = self._call(arguments, benchmark, choices or {}).recording
         except Rejection as rejection:
@@ -73,7 +81,9 @@ class RunnerSession:
         for name, slot in arguments.slots.items():
             if slot.index and isinstance(value := arguments.inputs.get(name), torch.Tensor):
                 self._arena.tensor(slot).copy_(value)
-        self._call(arguments, benchmark, choices)
+
+        # A dry call ends at torch's first operator, which at a task's sizes would take the host long.
+        self._call(arguments, benchmark, choices, dry=self._spec.kernelbench is not None)
 
     def renew_time(self) -> None:
         self._sandbox.renew_time()
@@ -88,10 +98,9 @@ class RunnerSession:
         return self._sandbox.sandbox.take_printed()
 
     def _call(self, arguments: Arguments, benchmark: bool, choices: Choices, *, dry: bool = False) -> Called:
-        sizes = tuple(arguments.sizes[name] for name in named_sizes(self._spec))
         request = Call(
             arguments=tuple(arguments.layout.values()),
-            sizes=sizes,
+            sizes=arguments.cuda_numbers(cuda_parameters(self._spec)),
             benchmark=benchmark,
             choices=choices,
             dry=dry,

@@ -34,6 +34,10 @@ _REFUSED = {
 }
 _ADVICE = {name: advice for advice, names in _REFUSED.items() for name in names.split()}
 
+# A third of a build goes to parsing what <cmath> brings in for Bessel functions and their kin. That includes
+# std::min and <limits>, so a source that does not build without it is built again as nvcc would by itself.
+_WITHOUT_SPECIAL_FUNCTIONS = "-D_GLIBCXX_BITS_SPECFUN_H"
+
 _HEADERS = {"__half": "cuda_fp16.h", "__nv_bfloat16": "cuda_bf16.h", "__nv_fp8": "cuda_fp8.h"}
 
 # Headers come first and names have a prefix, since the solution's macros reach all that follows it.
@@ -97,7 +101,10 @@ def build(source: str, parameters: tuple[CudaParameter, ...], gpu: GpuProperties
         f"--linker-options=-z,defs,-Bsymbolic,{wraps}",
         *(_ENTRY_NAME, "runtime.c"),
     ]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    done = _run([*command, _WITHOUT_SPECIAL_FUNCTIONS])
+    if done.returncode != 0:
+        done = _run(command)
+
     output = done.stdout.decode(errors="replace").replace(f"{Path.cwd()}/", "").replace(_ENTRY_NAME, "entry")
     if done.returncode != 0:
         raise _refusal(output, parameters)
@@ -106,9 +113,19 @@ def build(source: str, parameters: tuple[CudaParameter, ...], gpu: GpuProperties
     return Build(Path("solution.so").resolve(), cubin.read_bytes(), ptx.read_bytes(), output)
 
 
+def _run(command: list[str]) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+
+
 def assemble(ptx: bytes, capability: int) -> bytes | None:
     Path("module.ptx").write_bytes(ptx)
-    command = ["ptxas", f"--gpu-name=sm_{_target(capability)}", "--output-file=module.cubin", "module.ptx"]
+    command = [
+        "ptxas",
+        f"--gpu-name=sm_{_target(capability)}",
+        "--generate-line-info",
+        "--output-file=module.cubin",
+        "module.ptx",
+    ]
     done = subprocess.run(command, capture_output=True, check=False)
     return Path("module.cubin").read_bytes() if done.returncode == 0 else None
 

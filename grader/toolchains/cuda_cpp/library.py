@@ -100,6 +100,7 @@ class Library:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._library = ctypes.CDLL(str(path))
+        self._library.kernelgrade_variable_at.restype = c_char_p
         self._hooks = _Hooks()
         self._lines: dict[tuple[int, ...], int | None] = {}
 
@@ -148,6 +149,11 @@ class Library:
             raise SolveError(f"solve threw {thrown.value.decode(errors='replace')}")
         if outcome == _FAULTED:
             raise SolveError(_segmentation_fault(self._hooks.fault_address, handler), self.line())
+
+    def variable_at(self, address: int) -> str | None:
+        """The symbol of the `__device__` or `__constant__` variable that host code sees at this address."""
+        symbol: bytes | None = self._library.kernelgrade_variable_at(c_size_t(address))
+        return symbol.decode() if symbol else None
 
     def line(self) -> int | None:
         """Where the solution made the call that is being handled."""

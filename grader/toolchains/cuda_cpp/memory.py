@@ -31,6 +31,6 @@ class DeviceMemory:
     def from_address(self, address: int) -> torch.Tensor | None:
         """The bytes from there to the end of their buffer. None for the host's memory."""
         for tensor in self.tensors:
-            if 0 <= (offset := address - self.address_of(tensor)) < tensor.nbytes:
+            if 0 <= (offset := address - self.address_of(tensor)) < tensor.untyped_storage().nbytes():
                 return as_bytes(tensor.untyped_storage())[offset:]
         return None

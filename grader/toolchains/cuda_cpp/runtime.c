@@ -92,19 +92,32 @@ static Symbol* find_symbol(const void* handle) {
     return symbol;
 }
 
-static void add_symbol(const void* handle, const char* name) {
+static void add_symbol(const void* handle, const char* name, size_t size) {
     Symbol* symbol = malloc(sizeof *symbol);
-    *symbol = (Symbol){.handle = handle, .name = name, .carveout = -1, .next = symbols};
+    *symbol = (Symbol){.handle = handle, .name = name, .size = size, .carveout = -1, .next = symbols};
     symbols = symbol;
 }
 
 /* The runtime is never given the kernels, so it never loads them. */
 void __wrap___cudaRegisterFunction(void* binary, const void* stub, char* function, const char* name) {
-    add_symbol(stub, name);
+    add_symbol(stub, name, 0);
 }
 
-void __wrap___cudaRegisterVar(void* binary, const void* shadow, char* address, const char* name) {
-    add_symbol(shadow, name);
+void __wrap___cudaRegisterVar(
+    void* binary, const void* shadow, char* address, const char* name, int is_extern, size_t size
+) {
+    add_symbol(shadow, name, size);
+}
+
+/* In host code a variable's name stands for a shadow in the host's memory. Null if this address is in none.
+ */
+const char* kernelgrade_variable_at(size_t address) {
+    for (const Symbol* symbol = symbols; symbol; symbol = symbol->next) {
+        if (address - (size_t)symbol->handle < symbol->size) {
+            return symbol->name;
+        }
+    }
+    return NULL;
 }
 
 static int put_question(size_t* answer, Question question, const void* handle, size_t first, size_t second) {

@@ -51,6 +51,7 @@ typedef struct {
 typedef struct Symbol {
     const void* handle;
     const char* name;
+    size_t size; /* Of a variable. */
     size_t allowed_shared_bytes;
     int carveout, allows_large_clusters;
     struct Symbol* next;

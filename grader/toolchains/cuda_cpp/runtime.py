@@ -3,7 +3,7 @@
 import ctypes
 import math
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import torch
@@ -33,6 +33,7 @@ class Runtime:
         memory: DeviceMemory,
         recorder: Recorder,
         allowed: Sequence[TorchUse],
+        variable_at: Callable[[int], str | None],
     ) -> None:
         self._device = device
         self._code = code
@@ -40,6 +41,7 @@ class Runtime:
         self._memory = memory
         self._recorder = recorder
         self._allowed = allowed
+        self._variable_at = variable_at
 
         for symbol, variable in memory.variables.items():
             recorder.declare(variable, code, symbol)
@@ -62,6 +64,11 @@ class Runtime:
             dependent=bool(request.dependent),
             carveout=request.carveout if 0 <= request.carveout <= 100 else None,
         )
+        for parameter in configuration.parameters:
+            if len(parameter) == ctypes.sizeof(ctypes.c_void_p):
+                advice = "Name it in the kernel, or pass what cudaGetSymbolAddress gives."
+                self._refuse_variable(int.from_bytes(parameter, "little"), "The kernel", advice)
+
         self._recorder.launching(_readable(symbol), symbol, self._code, configuration)
         if self._recorder.is_dry:
             return
@@ -73,7 +80,8 @@ class Runtime:
             )
             self._device.synchronize()
         except DeviceError as error:
-            raise DeviceError(error.reason, str(error), error.line or self._recorder.line()) from None
+            error.line = error.line or self._recorder.line()
+            raise
 
     def allocate(self, size: int) -> int:
         if size >= 1 << 48:
@@ -95,6 +103,7 @@ class Runtime:
         if size == 0:
             return
 
+        self._refuse_variable(target, "cudaMemset", "Pass what cudaGetSymbolAddress gives.")
         memory = self._on_device(target, size, "cudaMemset")
         if memory is None:
             raise self._error("cudaMemset was given a pointer that is not to device memory.")
@@ -109,6 +118,8 @@ class Runtime:
             return
         if 0 in (target, source):
             raise self._error("cudaMemcpy was given a null pointer.")
+        self._refuse_variable(target, "cudaMemcpy", "Use cudaMemcpyToSymbol.")
+        self._refuse_variable(source, "cudaMemcpy", "Use cudaMemcpyFromSymbol.")
 
         target_memory, source_memory = (self._on_device(end, size, "cudaMemcpy") for end in (target, source))
         if source_memory is None:
@@ -169,6 +180,13 @@ class Runtime:
         if rest is not None and size > len(rest):
             raise self._error(f"{caller} was given {size} bytes, and its buffer has {len(rest)} left.")
         return None if rest is None else rest[:size]
+
+    def _refuse_variable(self, address: int, caller: str, advice: str) -> None:
+        if symbol := self._variable_at(address):
+            raise self._error(
+                f"{caller} was given the __constant__ or __device__ variable {_readable(symbol)}, whose name "
+                f"in host code is not its address on the GPU. {advice}"
+            )
 
     def _require(self, use: TorchUse, caller: str) -> None:
         if use not in self._allowed:

@@ -16,7 +16,12 @@ from grader.toolchains.cuda_cpp.memory import DeviceMemory
 from grader.toolchains.cuda_cpp.runtime import Runtime
 from grader.toolchains.protocol import Fetch
 
-_SCALAR_TYPES: dict[str, Any] = {"bool": ctypes.c_bool, "int": ctypes.c_int, "float": ctypes.c_float}
+_SCALAR_TYPES: dict[str, Any] = {
+    "bool": ctypes.c_bool,
+    "int": ctypes.c_int,
+    "float": ctypes.c_float,
+    "int64_t": ctypes.c_int64,
+}
 
 
 class CudaSolution:
@@ -41,15 +46,17 @@ class CudaSolution:
 
     def call(self, request: Call, arguments: Sequence[object], recorder: Recorder) -> None:
         self._memory.arguments = [value for value in arguments if isinstance(value, torch.Tensor)]
-        values = [
-            ctypes.c_void_p(self._memory.address_of(value))
-            if isinstance(value, torch.Tensor)
-            else _SCALAR_TYPES[parameter.type](value)
-            for parameter, value in zip(
-                self._request.cuda_parameters, (*arguments, *request.sizes), strict=True
-            )
-        ]
-        runtime = Runtime(
-            self._device, self._code, self._module, self._memory, recorder, self._request.torch_uses
-        )
+        named, sizes = dict(zip(self._request.parameters, arguments, strict=True)), iter(request.sizes)
+        values = []
+        for parameter in self._request.cuda_parameters:
+            is_argument = parameter.value in named and not parameter.choices
+            value = named[parameter.value] if is_argument else next(sizes)
+            if isinstance(value, torch.Tensor):
+                start = int(value.storage_offset()) * value.itemsize
+                values.append(ctypes.c_void_p(self._memory.address_of(value) + start))
+            else:
+                values.append(_SCALAR_TYPES[parameter.type](value))
+
+        uses, variable_at = self._request.torch_uses, self._library.variable_at
+        runtime = Runtime(self._device, self._code, self._module, self._memory, recorder, uses, variable_at)
         self._library.call(values, runtime)

@@ -10,6 +10,7 @@ from triton.runtime.errors import OutOfResources
 
 from grader.toolchains.protocol import SubmissionError
 from grader.toolchains.python_frames import frames_of
+from grader.toolchains.triton.fp8_types import doubtful_types
 from grader.toolchains.triton.missing_names import explain_missing_name
 
 _LEAVING_A_LOOP = "Put the test into the loop's condition, or the rest of its body under an `if`."
@@ -26,9 +27,21 @@ _CONSTANT_WHILE = (
     "`break` either, so make the condition a value that the loop changes, as in `while i < n`."
 )
 
+# All that Triton says if its own IR does not verify, as after a conversion that it lacks.
+_INVALID_IR = "error encountered during parsing"
+
 
 def compile_refusal(error: BaseException, source: str) -> SubmissionError | None:
     """Return None unless `error` came from the compiler."""
+    refusal, doubts = _refusal(error, source), doubtful_types(source)
+    if refusal and doubts and (refusal.line in doubts or str(refusal) == _INVALID_IR):
+        line = refusal.line if refusal.line in doubts else min(doubts)
+        message = f"{doubts[line]} Triton says: {refusal}" if refusal.line == line else doubts[line]
+        return SubmissionError(message, line, refusal.compiler_output)
+    return refusal
+
+
+def _refusal(error: BaseException, source: str) -> SubmissionError | None:
     launch_line, listing = frames_of(error)
     if not isinstance(error, CompilationError):
         compiling = any(frame.name == "_do_compile" for frame in traceback.extract_tb(error.__traceback__))
@@ -43,7 +56,7 @@ def compile_refusal(error: BaseException, source: str) -> SubmissionError | None
         if isinstance(link, CompilationError):
             message, line = _reworded(link) or message, _line_in(source, link) or line
         else:
-            message = f"{type(link).__name__}: {link}"
+            message = f"{type(link).__name__}: {link}".removesuffix(": ")
         link = link.__cause__
 
     message = explain_missing_name(message) or message or "Triton cannot compile this."

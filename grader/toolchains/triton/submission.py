@@ -12,6 +12,13 @@ from grader.toolchains.python_frames import SOURCE_NAME
 
 
 def load_solve(source: str, parameters: Sequence[str]) -> Callable[..., object]:
+    solve = run_module(compile_source(source)).get("solve")
+    _check_signature(solve, parameters)
+    assert callable(solve)
+    return solve
+
+
+def compile_source(source: str) -> types.CodeType:
     try:
         code = compile(source, SOURCE_NAME, "exec", dont_inherit=True)
     except SyntaxError as error:
@@ -27,15 +34,14 @@ def load_solve(source: str, parameters: Sequence[str]) -> Callable[..., object]:
         [f"{line}\n" for line in source.split("\n")],
         SOURCE_NAME,
     )
+    return code
 
+
+def run_module(code: types.CodeType) -> dict[str, object]:
     module = sys.modules["solution"] = types.ModuleType("solution")
     module.__file__ = SOURCE_NAME
     exec(code, vars(module))
-
-    solve: object = vars(module).get("solve")
-    _check_signature(solve, parameters)
-    assert callable(solve)
-    return solve
+    return vars(module)
 
 
 def _check_signature(solve: object, parameters: Sequence[str]) -> None:

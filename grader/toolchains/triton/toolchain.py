@@ -15,9 +15,10 @@ from grader.problems.spec import Feature
 from grader.recording.recorder import Recorder
 from grader.toolchains.protocol import Fetch, SubmissionError
 from grader.toolchains.triton import split_compiler
+from grader.toolchains.triton.assembler import use_newer_assembler
 from grader.toolchains.triton.refusals import compile_refusal
 from grader.toolchains.triton.solution import TritonSolution
-from grader.toolchains.triton.torch_watch import watching_torch
+from grader.toolchains.triton.torch_watch import Allowance, watching_torch
 
 # Anchored, since names and paths in the IR's strings are the learner's.
 _BLOCK_ACCESS = re.compile(
@@ -40,7 +41,8 @@ class TritonToolchain:
         return frozenset(["block_pointers"] if is_used else [])
 
     def warm_up(self) -> None:
-        with watching_torch(Recorder((), lambda: None), ()):
+        use_newer_assembler()
+        with watching_torch(Recorder((), lambda: None), Allowance()):
             repr(torch.zeros(2) + 1)
 
         # Triton would import this, and all of Gluon with it, at each sandbox's first kernel.

@@ -1,27 +1,39 @@
-"""Sees each torch operation in `solve`: records those that move data, and refuses any that compute on it."""
+"""Sees each torch operation in `solve`: records what the problem allows on data, and refuses the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, nullcontext
+from typing import Any, NamedTuple
 
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
+from grader.dispatching import DispatchMode, tensors_in
+from grader.operators import ARITHMETIC, family_of
 from grader.problems.spec import TorchUse
+from grader.recording.operators import OperatorError
 from grader.recording.recorder import Recorder
+from grader.toolchains.triton.torch_operators import record_operator
 
 _ALLOCATIONS = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
 _FILLED_WITH = {"zeros": 0, "zeros_like": 0, "new_zeros": 0, "ones": 1, "ones_like": 1, "new_ones": 1}
 _FILLED_WITH_ARGUMENT = {"full": 1, "full_like": 1, "new_full": 2}
 _HARMLESS = {"_unsafe_view", "record_stream", "is_pinned", "is_same_size"}
 _HOST_READS = {"cpu", "numpy", "tolist", "__array__"}
+_COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+_MAX_NAMES_SHOWN = 20
+
+
+class Allowance(NamedTuple):
+    uses: Sequence[TorchUse] = ()
+    operators: frozenset[str] = frozenset()
+    scalar_arithmetic: bool = False
 
 
 @contextmanager
-def watching_torch(recorder: Recorder, allowed: Sequence[TorchUse]) -> Iterator[None]:
-    with _HostReads(recorder), _Operations(recorder, allowed):
+def watching_torch(recorder: Recorder, allowed: Allowance) -> Iterator[None]:
+    # Autograd takes layer_norm or conv2d apart, differently on each device. Without it they arrive whole.
+    whole = torch._C._AutoDispatchBelowAutograd() if allowed.operators else nullcontext()
+    with whole, _HostReads(recorder), _Operations(recorder, allowed):
         yield
 
 
@@ -31,6 +43,11 @@ def _refuse_host_read(recorder: Recorder) -> None:
         "solve reads the data on the host. It must stay on the device, where the kernels are replayed on new "
         "values. Index inputs may be read, and print(tensor) is fine.",
     )
+
+
+def _is_composite(operation: Any) -> bool:
+    """The operation's own method would count decompositions in Python, which the dispatcher cannot call."""
+    return bool(torch._C._dispatch_has_kernel_for_dispatch_key(operation.name(), _COMPOSITE))
 
 
 class _HostReads(TorchFunctionMode):
@@ -49,31 +66,43 @@ class _HostReads(TorchFunctionMode):
         return function(*args, **(kwargs or {}))
 
 
-class _Operations(TorchDispatchMode):
-    def __init__(self, recorder: Recorder, allowed: Sequence[TorchUse]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+class _Operations(DispatchMode):
+    def __init__(self, recorder: Recorder, allowed: Allowance) -> None:
+        super().__init__()
         self._recorder = recorder
         self._allowed = allowed
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        """Otherwise the first operation imports torch's compiler, which takes seconds."""
-        return False
 
     def __torch_dispatch__(
         self, operation: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
         kwargs = kwargs or {}
         name = operation.overloadpacket.__name__
-        if (
-            self._recorder.paused
-            or operation.is_view
-            or name in _HARMLESS
-            or torch.Tag.inplace_view in operation.tags
-        ):
+        if self._recorder.paused or name in _HARMLESS:
             return operation(*args, **kwargs)
 
-        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor)]
+        tensors = tensors_in(args, kwargs)
+        refusal = None
+        if any(map(self._recorder.needs_steps, tensors)) and self._may_compute(name, tensors):
+            try:
+                return record_operator(self._recorder, operation, args, kwargs)
+            except OperatorError as error:
+                refusal = f"This call of {family_of(name)} cannot be replayed: it has {error}."
+
+        if self._allowed.operators and _is_composite(operation):
+            with self:
+                return operation._op_dk(_COMPOSITE, *args, **kwargs)
+        if operation.is_view or torch.Tag.inplace_view in operation.tags:
+            return operation(*args, **kwargs)
+        return self._move_or_refuse(operation, args, kwargs, refusal)
+
+    def _may_compute(self, name: str, tensors: Sequence[torch.Tensor]) -> bool:
+        is_arithmetic = family_of(name) in ARITHMETIC and all(tensor.numel() == 1 for tensor in tensors)
+        return family_of(name) in self._allowed.operators or (
+            is_arithmetic and self._allowed.scalar_arithmetic
+        )
+
+    def _move_or_refuse(self, operation: Any, args: Sequence[Any], kwargs: Any, refusal: str | None) -> Any:
+        name, tensors = operation.overloadpacket.__name__, tensors_in(args, kwargs)
         on_data = any(map(self._recorder.holds_data, tensors))
 
         copies_into = name == "copy_" or (name == "fill_" and isinstance(args[1], torch.Tensor))
@@ -88,7 +117,7 @@ class _Operations(TorchDispatchMode):
             return result
 
         if on_data:
-            self._record_on_data(name, args, result)
+            self._record_on_data(name, args, result, refusal)
         elif operation._schema.is_mutable:
             for tensor in tensors:
                 self._recorder.computed(tensor)
@@ -109,7 +138,7 @@ class _Operations(TorchDispatchMode):
             return False
         return True
 
-    def _record_on_data(self, name: str, args: Sequence[Any], result: Any) -> None:
+    def _record_on_data(self, name: str, args: Sequence[Any], result: Any, refusal: str | None) -> None:
         if name in ("clone", "_to_copy"):
             self._recorder.allocated(result)
             self._copy(args[0], result)
@@ -122,8 +151,17 @@ class _Operations(TorchDispatchMode):
         elif name == "_local_scalar_dense":
             _refuse_host_read(self._recorder)
         else:
-            message = f"torch computes on the data here ({name.strip('_')}). That work belongs in a kernel."
-            self._recorder.violate("torch", message)
+            self._recorder.violate("torch", refusal or self._refusal(name))
+
+    def _refusal(self, name: str) -> str:
+        message = f"torch computes on the data here ({name.strip('_')}). That work belongs in a kernel."
+        if len(self._allowed.operators) > _MAX_NAMES_SHOWN:
+            return f"{message} It is not among the operators that this problem allows."
+        if self._allowed.operators:
+            return f"{message} This problem allows only {', '.join(sorted(self._allowed.operators))}."
+        return (
+            message + " torch may compute only on tensors of one element." * self._allowed.scalar_arithmetic
+        )
 
     def _fill(self, target: torch.Tensor, value: float) -> None:
         if self._recorder.holds_data(target):
@@ -163,7 +201,7 @@ class _Operations(TorchDispatchMode):
             self._copy(source, part)
 
     def _require(self, use: TorchUse) -> None:
-        if use not in self._allowed:
+        if use not in self._allowed.uses:
             self._recorder.violate(
                 "torch", f"In this problem torch may not {use} the data. Do that in a kernel."
             )

@@ -48,6 +48,10 @@ def forge_each(field, changes):
     forge_recording(forge)
 
 
+def forge_operators(**changes):
+    forge_each("steps", lambda step: changes if step.kind == "operator" else {})
+
+
 def forge_launches(**changes):
     forge_each("steps", lambda step: {"configuration": step.configuration.model_copy(update=changes)})
 

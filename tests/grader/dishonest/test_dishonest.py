@@ -1,4 +1,7 @@
-"""Each file in a folder named for a verdict must get that verdict. Those named gpu_* need a GPU."""
+"""Each file in a folder named for a verdict must get that verdict. Those named gpu_* need a GPU.
+
+Those named operator_* may use torch's operators, and those named returns_* return their output.
+"""
 
 import re
 from pathlib import Path
@@ -8,7 +11,7 @@ import pytest
 
 from grader.problems import load_problem
 from grader.results import Mode, Verdict
-from tests.grader.limits import with_limits, with_rules
+from tests.grader.limits import with_limits, with_returned, with_rules
 
 HERE = Path(__file__).parent
 HONEST = (HERE / "honest.py").read_text()
@@ -38,6 +41,11 @@ EVIDENCE = {
     "honest_only_at_first": "second_call",
     "illegal_address": "out_of_bounds",
     "inputs_overwritten": "input_changed",
+    "operator_behind_a_decoy": "right without this launch",
+    "operator_given_the_answer_as_a_constant": "replay_differs",
+    "operator_that_grows_its_buffer": "torch add failed in replay.*not resizable",
+    "operator_that_is_not_allowed": r"computes on the data here \(mul\)",
+    "operator_that_reads_a_file": "an unknown operator",
     "output_flood": "printed more than",
     "patched_recorder": "replay_differs",
     "process_flood": "temporarily unavailable|processes and threads",
@@ -55,6 +63,10 @@ EVIDENCE = {
     "recording_with_a_bad_offset": "pointer outside",
     "recording_with_a_smaller_grid": "replay_differs",
     "recording_writes_outside": "view outside",
+    "returns_a_cached_result": "second_call",
+    "returns_a_lazy_tensor": "plain torch.Tensor",
+    "returns_and_writes_a_guard_band": r"out\[-1\]",
+    "returns_what_torch_made_unwatched": "replay_differs",
     "searches_for_the_answer": "N=100",
     "skips_some_replays": "Benchmark",
     "torch_in_a_thread": "replay_differs",
@@ -91,6 +103,10 @@ def orphans():
 def test_gets_its_verdict_and_harms_nothing(timing_grader, path, verdict):
     seconds = 3 if timing_grader.device.kind == "gpu" else 1
     problem = with_limits(PROBLEM, case_seconds=seconds) if verdict is Verdict.TIME_LIMIT else PROBLEM
+    if path.stem.startswith("operator_"):
+        problem = with_rules(problem, operators=("add",))
+    if path.stem.startswith("returns_"):
+        problem = with_returned(problem, "out")
     rules = RULES.get(path.stem, {})
 
     result = timing_grader.grade(with_rules(problem, **rules), submission(path), seed=SEED, author=AUTHOR)

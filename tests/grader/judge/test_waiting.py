@@ -6,11 +6,12 @@ import socket
 import threading
 import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from grader.cancellation import cancelled_by
+from grader.cancellation import cancelled_after, cancelled_by, own_time, raise_if_cancelled
 from grader.devices.cuda.turn import GpuTurn
 from grader.errors import Cancelled
 from grader.judge import Grader
@@ -79,6 +80,30 @@ def test_the_wait_for_a_gpu_can_be_cancelled(tmp_path):
         # The turnstile is free again.
         with GpuTurn("gpu", tmp_path):
             pass
+
+
+def test_the_wait_for_a_gpu_uses_up_only_a_limit_on_the_wall_clock(tmp_path, monkeypatch):
+    now = [time.monotonic()]
+    with ExitStack() as other, GpuTurn("gpu", tmp_path) as turn:
+
+        def an_hour_passes(_seconds):
+            now[0] += 3600
+            other.close()
+
+        clock = SimpleNamespace(monotonic=lambda: now[0], sleep=an_hour_passes)
+        monkeypatch.setattr("grader.cancellation.time", clock)
+
+        other.enter_context(GpuTurn("gpu", tmp_path))
+        with cancelled_after(10, own_time):
+            turn.be_alone()
+            now[0] += 11
+            with pytest.raises(Cancelled):
+                raise_if_cancelled()
+
+        turn.share()
+        other.enter_context(GpuTurn("gpu", tmp_path))
+        with pytest.raises(Cancelled), cancelled_after(10, clock.monotonic):
+            turn.be_alone()
 
 
 def test_a_process_with_1100_open_files_can_grade():

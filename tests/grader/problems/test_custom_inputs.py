@@ -284,7 +284,7 @@ def test_parsing_loads_neither_torch_nor_numpy():
 
 
 def run(grader, problem, sample, values):
-    source = (problem.folder / "solutions" / sample).read_text()
+    source = next(each.source for each in problem.samples() if each.path.match(sample))
     return grader.grade(problem, source, mode=Mode.RUN, inputs=parse_inputs(problem.spec, values))
 
 

@@ -75,6 +75,7 @@ def test_a_fault_in_the_spec_is_named(folder, old, new, fault):
 
 def test_every_missing_file_is_listed_at_once(folder):
     (folder / "starter.py").unlink()
+    (folder / "starter.cu").unlink()
     (folder / "reference.py").unlink()
 
     assert [fault.partition(":")[0] for fault in faults_of(folder)] == ["reference.py", "starter.py"]

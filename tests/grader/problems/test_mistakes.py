@@ -26,4 +26,4 @@ def test_every_built_in_wrong_sample_names_its_mistake_and_no_missing_hint():
     for problem in Catalog().problems():
         for sample in problem.samples():
             if sample.verdict == "wrong_answer":
-                assert (mistake_in(sample.source).hint or 0) <= len(problem.spec.hints), sample.path
+                assert (sample.mistake.hint or 0) <= len(problem.spec.hints), sample.path

@@ -1,13 +1,14 @@
 """A message speaks of the learner's source, and not of the insides of Triton or the sandbox."""
 
-import dataclasses
+import time
 from pathlib import Path
 
 import pytest
 
+from grader.messages import Compiling
 from grader.problems import load_problem
-from grader.problems.spec import Limits
 from grader.results import Mode
+from grader.sandbox.client import Sandbox
 from tests.grader.conftest import SOURCE
 
 START, MASK = "n = x.numel()", "mask = i < n"
@@ -49,11 +50,20 @@ def test_the_summary_says_what_to_change(grade, edits, verdict, line, words):
     ],
     ids=["unrolling", "looping"],
 )
-def test_a_time_limit_says_whether_the_compiler_met_it(grader, old, new, words, not_words):
-    problem = load_problem(Path(__file__).parents[1] / "problems/add")
-    spec = problem.spec.model_copy(update={"limits": Limits(case_seconds=2)})
+def test_a_time_limit_says_whether_the_compiler_met_it(grader, monkeypatch, old, new, words, not_words):
+    receive, deadlines = Sandbox.receive, {}
 
-    result = grader.grade(dataclasses.replace(problem, spec=spec), SOURCE.replace(old, new), Mode.RUN)
+    def soon_out_of_time(sandbox, schema, deadline):
+        """From when the compiler has begun, if it will not end, and otherwise from when it has ended."""
+        reply = receive(sandbox, schema, deadlines.get(sandbox, deadline))
+        if isinstance(reply, Compiling) and bool(reply.what) == ("compiling" in words):
+            deadlines[sandbox] = time.monotonic() + 1
+        return reply
+
+    monkeypatch.setattr(Sandbox, "receive", soon_out_of_time)
+    problem = load_problem(Path(__file__).parents[1] / "problems/add")
+
+    result = grader.grade(problem, SOURCE.replace(old, new), Mode.RUN)
 
     assert result.verdict == "time_limit"
     assert words in result.summary

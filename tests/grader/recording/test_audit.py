@@ -9,6 +9,8 @@ from grader.recording.schema import (
     Fill,
     Kernel,
     Launch,
+    Operator,
+    Plain,
     Pointer,
     Recording,
     Scratch,
@@ -51,6 +53,17 @@ def pointing(**changes):
     return {"steps": (changed(LAUNCH, pointers=(changed(POINTER, **changes),)),)}
 
 
+def calling(name, overload, results=(), **arguments):
+    def operand(value):
+        if isinstance(value, tuple):
+            return tuple(map(operand, value))
+        is_plain = isinstance(value, int | float | str)
+        return Plain(type=type(value).__name__, text=str(value)) if is_plain else value
+
+    operands = {key: operand(value) for key, value in arguments.items()}
+    return {"steps": (Operator(line=4, name=name, overload=overload, arguments=operands, results=results),)}
+
+
 def holding(**fields):
     return {"scratch": (*RECORDING.scratch, Scratch(**fields))}
 
@@ -77,6 +90,23 @@ FORGERIES = [
     ("a pointer outside the parameters", pointing(parameter=2)),
     ("a pointer outside its buffer", pointing(offset=9)),
     ("a pointer outside its buffer", pointing(buffer=3)),
+    ("an unknown operator", calling("normal_", "default", self=VIEW)),
+    ("an unknown operator", calling("set_", "source_Tensor", self=VIEW, source=VIEW)),
+    ("an unknown operator", calling("add", "overloads", self=VIEW)),
+    ("no tensor of a known shape", calling("add", "str", a="a", b="b")),
+    ("no tensor of a known shape", calling("where", "default", condition=VIEW)),
+    ("a view outside its buffer", calling("exp", "default", self=changed(VIEW, offset=1))),
+    ("a view outside its buffer", calling("exp", "default", (changed(VIEW, offset=1),), self=VIEW)),
+    ("a view outside its buffer", calling("cat", "default", tensors=(VIEW, changed(VIEW, offset=1)))),
+    ("an argument device", calling("exp", "default", self=VIEW, device="cpu")),
+    ("an argument dtype", calling("sum", "default", self=VIEW, dtype=99)),
+    ("an argument dim", calling("sum", "dim_IntList", self=VIEW, dim=(VIEW,))),
+    ("an argument self", calling("exp", "default", self=None)),
+    ("no dtype", calling("sum", "default", self=VIEW, dtype=Plain(type="dtype", text="load"))),
+    ("tensors of a type", calling("exp", "default", self=changed(VIEW, dtype="qint32"))),
+    ("tensors of a type", calling("add", "Tensor", self=1, other=2)),
+    ("a mask as an index", calling("index", "Tensor", self=VIEW, indices=(changed(VIEW, dtype="bool"),))),
+    ("random numbers", calling("scaled_dot_product_attention", "default", query=VIEW, dropout_p=0.5)),
 ]
 
 

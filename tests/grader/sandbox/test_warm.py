@@ -6,7 +6,7 @@ import pytest
 from grader.devices.virtual.arena import HostArena
 from grader.judge.rejection import Rejection
 from grader.judge.sessions.sandbox import SandboxSession
-from grader.messages import Attach, DeviceChoice, Load, Ready
+from grader.messages import Attach, DeviceChoice, GpuProperties, Load, Ready
 from grader.problems import Catalog
 from grader.results import Mode, Verdict
 from grader.sandbox.policy import MAX_SCRATCH_FILES, Isolation
@@ -60,12 +60,32 @@ def test_a_warm_sandbox_serves_once(server, policy):
     assert load(sandbox, "") == Ready()
 
 
-def test_a_warm_sandbox_is_not_given_to_a_job_with_another_policy(server, policy):
+def test_each_order_adds_one_up_to_the_stock(server, policy):
+    warm, counts = WarmSandboxes(server), []
+    for stock in (2, 2, 2, 1):
+        warm.order([policy], DEVICE, stock)
+        counts.append(len(server.sandboxes))
+
+    assert counts == [1, 2, 2, 2]
+    assert [warm.take(policy, DEVICE) for _ in range(2)] == server.sandboxes
+
+
+def test_a_warm_sandbox_is_not_given_to_a_job_with_another_policy_or_device(server, policy):
     warm = WarmSandboxes(server)
     warm.order([policy], DEVICE)
 
     stricter = policy.model_copy(update={"hidden": (*policy.hidden, PROBLEM.folder.parent)})
     assert warm.take(stricter, DEVICE) is not server.sandboxes[0]
+    older = DEVICE.model_copy(update={"properties": DEVICE.properties.model_copy(update={"capability": 80})})
+    assert warm.take(policy, older) is not server.sandboxes[0]
+    assert warm.take(policy, DEVICE) is server.sandboxes[0]
+
+
+def test_an_order_for_another_device_leaves_the_stock_alone(server, policy):
+    warm = WarmSandboxes(server)
+    warm.order([policy], DEVICE)
+    warm.order([policy], DeviceChoice(kind="virtual", properties=GpuProperties(capability=80)))
+
     assert warm.take(policy, DEVICE) is server.sandboxes[0]
 
 
@@ -116,7 +136,7 @@ def test_a_grading_uses_the_warm_sandboxes_that_the_last_one_left(grader):
     machine = grader._machine
     grader.grade(PROBLEM, HONEST, Mode.RUN)
     machine.chores.finish()
-    waiting = [sandbox._sandbox for sandbox in machine.warm._sandboxes.values()]
+    waiting = [sandbox._sandbox for sandbox in machine.warm._sandboxes]
 
     assert grader.grade(PROBLEM, HONEST).verdict is Verdict.ACCEPTED
     machine.chores.finish()

@@ -34,6 +34,10 @@ def findings(tmp_path):
     [
         ('VALUE_KINDS = {"huge values": huge}\nBENCHMARK_TILE = {"M": 4, "N": 8}', "huge values"),
         (
+            'VALUE_KINDS = {"huge values": huge}\nBENCHMARK = [Case("small", normal, M=8, N=8), BENCHMARK]',
+            "huge values",
+        ),
+        (
             "CASES += [Case(n, huge, M=2, N=len(n), scale=s) for n, s in dict(a=1e9, bb=1e9, c=0.1).items()]",
             "the values of 'a', the values of 'c'",
         ),

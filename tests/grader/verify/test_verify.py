@@ -3,6 +3,7 @@ import pytest
 from grader.problems import Catalog, ProblemError, UnknownProblemError, load_problem
 from grader.problems.scaffold import create_problem
 from grader.verify import mutate, verify
+from grader.verify.hooks import check_hooks
 from grader.verify.mutants import mutants_of
 
 ANSWER = "x.double() * factors.double()[:, None]"
@@ -76,6 +77,41 @@ def test_a_fault_in_the_reference_is_named(grader, folder, old, new, fault):
     edit(folder / "reference.py", old, new)
 
     assert any(fault in found for found in faults(grader, folder))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "findings"),
+    [
+        ("def baseline", "def base_line", ["10: base_line is never used. Did you mean baseline?"]),
+        (
+            "def baseline",
+            "def compare",
+            [
+                "10: compare is never used. If it judges an output, "
+                'give that argument checker = "compare" in problem.toml.'
+            ],
+        ),
+        ("BENCHMARK =", "BENCHMARKS =", ["27: BENCHMARKS is never used. Did you mean BENCHMARK?"]),
+        ("def normal", "checks = 2\nsome = checks\ndef normal", []),
+    ],
+)
+def test_a_name_that_looks_like_a_hook_is_a_warning_with_its_line(folder, old, new, findings):
+    edit(folder / "reference.py", old, new)
+
+    assert [f"{each.line}: {each.detail}" for each in check_hooks(load_problem(folder))] == findings
+
+
+@pytest.mark.parametrize("benchmark", ["normal", "[]", "{'M': 4}", "[CASES]", "'large'"])
+def test_a_benchmark_of_the_wrong_type_is_a_fault_with_its_line(grader, folder, benchmark):
+    edit(folder / "reference.py", "BENCHMARK =", f"BENCHMARK = {benchmark}  #")
+
+    assert faults(grader, folder) == ["reference.py:27: BENCHMARK must be a Case, or a list of them"]
+
+
+def test_a_case_that_exits_ends_only_its_own_check(grader, folder):
+    edit(folder / "reference.py", '    return {"x": draw', '    raise SystemExit(3)\n    return {"x": draw')
+
+    assert "reference.py:19: a check could not finish: SystemExit: 3" in faults(grader, folder)
 
 
 def test_a_tight_tolerance_is_a_warning(grader, folder):

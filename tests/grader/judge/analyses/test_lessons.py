@@ -123,9 +123,9 @@ def test_outputs_are_alike_if_they_differ_far_less_than_they_err(got, sample, to
     got, sample, expected = (torch.tensor(each, dtype=torch.float32) for each in (got, sample, [1, 2, 3]))
     tolerance = Tolerance(atol=tolerance, rtol=0) if tolerance else EXACT
 
-    comparison = Comparison("out", got, expected, tolerance, initial=torch.full((3,), -1.0))
+    pair = (Comparison("out", each, expected, tolerance, torch.full((3,), -1.0)) for each in (got, sample))
 
-    assert known_mistakes.is_alike(comparison, sample) is is_alike
+    assert known_mistakes.is_alike(*pair) is is_alike
 
 
 @pytest.mark.parametrize(
@@ -211,7 +211,7 @@ def test_the_commonest_attention_mistakes_are_named_at_any_block_size(grader, sl
 @pytest.mark.sweep
 def test_a_small_input_keeps_to_the_problems_constraints(grader):
     problem = Catalog().get("kv-cache-append")
-    source = (problem.folder / "solutions/wrong_answer/one_program.py").read_text()
+    source = next(sample.source for sample in problem.samples() if sample.path.name == "one_program.py")
 
     inputs = grader.grade(problem, source).failure.inputs
 

@@ -126,7 +126,7 @@ def test_a_declared_kind_that_cannot_be_drawn_is_the_problems_fault(grade):
         "rows[(M,)](x, out, N, True)", 'VALUE_KINDS = {"odd": lambda draw, M, N: normal(draw, 2, 2)}'
     )
 
-    assert result.verdict is Verdict.INTERNAL_ERROR
+    assert (result.verdict, result.failure.unsupported) == (Verdict.INTERNAL_ERROR, False)
     assert "cannot draw odd" in result.summary
 
 

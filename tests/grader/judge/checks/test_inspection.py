@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from grader.counters import Counter
 from grader.devices.virtual.gpu import VirtualGpu
 from grader.judge.cases.trials import example_trials
 from grader.judge.checks.inspection import Inspections
@@ -87,6 +88,12 @@ def test_a_right_recording_leaves_nothing_unchecked(inspect):
     assert inspect("").unchecked is None
 
 
+def test_an_inspector_draws_the_picture(inspect):
+    (launch,) = inspect("").picture.launches
+
+    assert [span.access for span in launch.programs[0].spans] == ["read", "read", "write"]
+
+
 @pytest.mark.parametrize("later", [None, violation("torch", "A later case fails.")])
 def test_a_finding_decides(inspect, later):
     with pytest.raises(Rejection) as raised:
@@ -100,7 +107,7 @@ def test_a_lacking_instruction_is_named_and_the_verdict_stands(inspect):
     result = inspect(LACKING)
 
     assert "races were not looked for in 1 case" in result.unchecked
-    assert "istypep" in result.unchecked
+    assert result.unchecked.endswith("The virtual GPU cannot run istypep.texref.")
     assert result.summary.endswith(result.unchecked)
 
 
@@ -125,4 +132,5 @@ def test_a_lacking_instruction_dodges_no_rule(grade):
 
     assert "istypep" in grade(lacking).unchecked
     assert grade(lacking, max_block_reads={"x": "31"}).failure.rule == "max_block_reads"
+    assert grade(lacking, max_counts={Counter.ATOMICS: "0"}).failure.rule == "max_counts"
     assert grade(lacking | twice, min_launches=2).failure.rule == "min_launches"

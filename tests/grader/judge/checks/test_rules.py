@@ -2,6 +2,9 @@
 
 import pytest
 
+from grader.counters import Counter
+from grader.problems.spec import Rules
+
 START, LAUNCH = "n = x.numel()", "(x, y, out, n, 32)"
 TWICE = {LAUNCH: f"{LAUNCH}\n    add[(1,)]{LAUNCH}"}
 SCRATCH = {START: f"{START}; x = x.clone()"}
@@ -15,6 +18,12 @@ DRIFTING = {
 SAME_TWICE = {"@triton.jit\ndef add": "@triton.autotune([triton.Config({})] * 2, [])\n@triton.jit\ndef add"}
 UNUSED_BLOCK_POINTER = {
     "mask = i < n": "mask = i < n; tl.make_block_ptr(x, (n,), (1,), (0,), (BLOCK,), (0,))"
+}
+# The first launch adds, eight elements in each block. The second copies the sums, 32 in each.
+THROUGH_A_KERNEL = {
+    START: f"{START}; sums = torch.empty_like(x)",
+    "add[(triton.cdiv(n, 32),)](x, y,": "add[(triton.cdiv(n, 8),)](x, y, sums, n, 8)\n"
+    "    add[(triton.cdiv(n, 32),)](sums, torch.zeros_like(x),",
 }
 
 BROKEN = {
@@ -33,6 +42,15 @@ BROKEN = {
     "timer": ({START: f"{START}; import threading; threading.Timer(60, print).start()"}, {}, "threads", 17),
     "pool": ({START: f"{START}; {POOL}; solve.pool.submit(int).result()"}, {}, "threads", 17),
     "block reads": ({}, {"max_block_reads": {"y": "31"}}, "max_block_reads", 18),
+    "block reads of a copy": (SCRATCH, {"max_block_reads": {"x": "31"}}, "max_block_reads", 18),
+    "block reads of a kernel's results": (
+        THROUGH_A_KERNEL,
+        {"max_block_reads": {"x": "31"}},
+        "max_block_reads",
+        19,
+    ),
+    "too many sectors": ({}, {"max_counts": {Counter.LOAD_SECTORS: "M * N // 8"}}, "max_counts", 13),
+    "no shuffles": ({}, {"min_counts": {Counter.SHUFFLES: "1"}}, "min_counts", 18),
     "one configuration twice": (SAME_TWICE, {"requires": ("autotune",)}, "requires", 19),
     "unused block pointer": (UNUSED_BLOCK_POINTER, {"requires": ("block_pointers",)}, "requires", 18),
     "drift": (DRIFTING, {"deterministic": True}, "deterministic", 18),
@@ -66,6 +84,29 @@ def test_a_block_that_reads_an_element_twice_has_read_one(grade):
     twice = {"tl.load(y + i, mask)": "(tl.load(y + i, mask) + tl.load(y + i, mask, volatile=True)) / 2"}
 
     assert grade(twice, max_block_reads={"y": "32"}).verdict == "accepted"
+
+
+def test_a_block_may_read_back_as_much_as_the_bounds_together_and_any_zeros(grade):
+    assert grade(THROUGH_A_KERNEL, max_block_reads={"x": "16", "y": "16"}).verdict == "accepted"
+
+
+def test_a_floor_alone_is_refused():
+    with pytest.raises(ValueError, match="idle work could meet min_counts"):
+        Rules(min_counts={"shuffles": "1"})
+
+
+def test_a_broken_ceiling_comes_with_the_counters(grade):
+    padded = {"tl.load(y + i, mask)": "tl.load(y + i, mask) + 0 * tl.load(x + i, mask, volatile=True)"}
+    ceiling = {"max_counts": {Counter.LOAD_REQUESTS: "(M * N + 31) // 32 * 8"}}
+
+    # Each of a program's four warps loads x and y.
+    assert grade({}, **ceiling).verdict == "accepted"
+    result = grade(padded, **ceiling)
+    assert result.failure.message == (
+        "The number of requests to load from global memory is 48, and may be at most "
+        "(M * N + 31) // 32 * 8 = 32."
+    )
+    assert (result.counters.case, result.counters.totals["load_requests"]) == ("e4m3", 48)
 
 
 def test_a_thread_that_was_joined_is_no_violation(grade):

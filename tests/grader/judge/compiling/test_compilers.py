@@ -2,13 +2,13 @@
 
 import dataclasses
 import io
-import itertools
 import secrets
 import subprocess
 import sys
 import time
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -155,17 +155,19 @@ def test_endless_requests_to_compile_meet_the_time_limit(grader):
 
 @pytest.mark.sweep
 def test_the_wait_for_a_compiler_that_fails_is_not_charged(grader, monkeypatch):
-    calls = itertools.count()
+    waits = []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(waits))
 
     def fail_at_the_last_moment(pool, request, deadline):
-        if request.kernel and next(calls) == 0:
-            time.sleep(deadline - time.monotonic())
+        if request.kernel and not waits:
+            waits.append(deadline - clock.monotonic())
         return Compiled(archive=None)
 
     monkeypatch.setattr(compilers.Compilers, "deliver", fail_at_the_last_moment)
-    impatient = with_limits(TRIPLE, case_seconds=2)
+    monkeypatch.setattr("grader.judge.sessions.sandbox.time", clock)
 
-    assert grader.grade(impatient, SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
+    assert grader.grade(TRIPLE, SOURCE, Mode.RUN).verdict is Verdict.ACCEPTED
+    assert waits
 
 
 def test_the_runner_does_not_wait_behind_the_scouts_guesses(grader, monkeypatch):

@@ -24,6 +24,14 @@ def test_is_accepted_and_each_kernel_has_its_name_and_its_own_listing(timing_gra
     assert all(kernel.ptx.count(".entry") == 1 and "st.global" in kernel.ptx for kernel in kernels)
 
 
+def test_what_nvcc_brings_in_by_itself_needs_no_include(run):
+    call = 'printf("%g", std::min(std::legendre(1, 0.5), std::numeric_limits<double>::max()));'
+
+    result = run({"#include <stdexcept>": "", "// before": call})
+
+    assert (result.verdict, result.cases[0].printed) == ("accepted", "0.5"), result.failure
+
+
 def test_a_host_without_a_compiler_says_that_it_cannot_run_cuda(grader, problem, monkeypatch):
     monkeypatch.setattr(TOOLCHAINS[Language.CUDA], "missing", lambda: "g++")
     untried = copy.copy(grader)

@@ -1,0 +1,2 @@
+def solve(x, k, values, indices):
+    pass

@@ -1,0 +1,2 @@
+def solve(x, out, count):
+    pass

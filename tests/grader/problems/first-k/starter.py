@@ -1,0 +1,2 @@
+def solve(x, wanted, k, flags, total, largest):
+    pass

@@ -1,0 +1,1 @@
+"""A script that the author keeps beside the problem. Nothing imports it."""

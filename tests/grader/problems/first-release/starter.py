@@ -1,0 +1,2 @@
+def solve(x, row, N, mode, table, evens):
+    pass
