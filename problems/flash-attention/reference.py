@@ -14,9 +14,16 @@ def reference(Q: Tensor, K: Tensor, V: Tensor) -> Inputs:
     return {"out": torch.softmax(scores, dim=1) @ V.double()}
 
 
-def baseline(Q: Tensor, K: Tensor, V: Tensor, out: Tensor) -> None:
+def fused(Q: Tensor, K: Tensor, V: Tensor, out: Tensor) -> None:
     # PyTorch's fused kernels need a batch axis and a head axis.
     out.copy_(functional.scaled_dot_product_attention(Q[None, None], K[None, None], V[None, None])[0, 0])
+
+
+def fused_in_float16(Q: Tensor, K: Tensor, V: Tensor, out: Tensor) -> None:
+    fused(Q.half(), K.half(), V.half(), out)
+
+
+baseline = [fused, fused_in_float16]
 
 
 def work(Q: Tensor, K: Tensor, V: Tensor) -> Work:

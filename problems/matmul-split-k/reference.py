@@ -31,6 +31,11 @@ def normal(draw: Draw, M: int, N: int, K: int) -> Inputs:
     return {"A": draw.normal(M, K), "B": draw.normal(K, N)}
 
 
+def positive(draw: Draw, M: int, N: int, K: int) -> Inputs:
+    """For a lone sum, which must not cancel: the tolerance follows its size."""
+    return {name: values.abs() for name, values in normal(draw, M, N, K).items()}
+
+
 def beyond_16_bits(draw: Draw, M: int, N: int, K: int) -> Inputs:
     """Too large and too small for float16, with terms that cancel in pairs, too finely for bfloat16."""
     pairs = torch.arange(K, device=draw.device) // 2
@@ -40,8 +45,10 @@ def beyond_16_bits(draw: Draw, M: int, N: int, K: int) -> Inputs:
 
     # TF32 holds integers up to 2048 exactly, and cuts both values of a pair in B alike.
     A = (1024 + signs * draw.integers(M, K, low=1, high=32)) * scales
-    B = draw.normal(K, N)[pairs] * (signs / scales)[:, None]
-    return {"A": A, "B": B}
+    B = draw.normal(K, N)[pairs]
+
+    # As in `positive`, a lone sum must not come near zero.
+    return {"A": A, "B": (B.abs() if M == N == 1 else B) * (signs / scales)[:, None]}
 
 
 def case(M: int, N: int, K: int, cpu: bool = True) -> Case:
@@ -58,6 +65,7 @@ CASES = [
     case(M=17, N=9, K=1025),
     case(M=5, N=13, K=2303),
     case(M=1, N=33, K=20011),
+    Case("M=1, N=1, K=16411, positive", positive, M=1, N=1, K=16411),
     case(M=1, N=33, K=100003, cpu=False),
     case(M=32, N=32, K=65536),
     case(M=159, N=130, K=10007, cpu=False),

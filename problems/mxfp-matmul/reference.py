@@ -73,6 +73,7 @@ def work(a_codes: Tensor, a_scales: Tensor, b_codes: Tensor, b_scales: Tensor, f
         flops=2 * M * N * K,
         bytes_read=a_codes.nbytes + a_scales.nbytes + b_codes.nbytes + b_scales.nbytes,
         bytes_written=4 * M * N,
+        precision="float16",
     )
 
 

@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from grader.authoring import Case, Draw, Inputs, Work
 
@@ -13,8 +14,16 @@ def reference(Q: Tensor, K: Tensor, V: Tensor) -> Inputs:
     return {"output": torch.softmax(scores, dim=1) @ V.double()}
 
 
-def baseline(Q: Tensor, K: Tensor, V: Tensor, output: Tensor) -> None:
+def three_stages(Q: Tensor, K: Tensor, V: Tensor, output: Tensor) -> None:
     torch.matmul(torch.softmax(Q @ K.T / math.sqrt(Q.shape[1]), dim=1), V, out=output)
+
+
+def fused(Q: Tensor, K: Tensor, V: Tensor, output: Tensor) -> None:
+    # PyTorch's fused kernels need a batch axis and a head axis.
+    output.copy_(functional.scaled_dot_product_attention(Q[None, None], K[None, None], V[None, None])[0, 0])
+
+
+baseline = [three_stages, fused]
 
 
 def work(Q: Tensor, K: Tensor, V: Tensor) -> Work:

@@ -3,6 +3,7 @@
 import math
 
 import torch
+from torch.nn import functional
 
 from grader.authoring import Case, Draw, Inputs, Work
 
@@ -12,8 +13,20 @@ def reference(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor) -> Inputs:
     return {"out": torch.softmax(scores, dim=1) @ V.double()}
 
 
-def baseline(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor, out: torch.Tensor) -> None:
+def three_stages(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor, out: torch.Tensor) -> None:
     torch.matmul(torch.softmax(Q @ K.T / math.sqrt(Q.shape[1]), dim=1), V, out=out)
+
+
+def fused(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor, out: torch.Tensor) -> None:
+    # PyTorch's fused kernels need a batch axis and a head axis.
+    out.copy_(functional.scaled_dot_product_attention(Q[None, None], K[None, None], V[None, None])[0, 0])
+
+
+def fused_in_float16(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor, out: torch.Tensor) -> None:
+    fused(Q.half(), K.half(), V.half(), out)
+
+
+baseline = [three_stages, fused, fused_in_float16]
 
 
 def work(Q: torch.Tensor, K: torch.Tensor, V: torch.Tensor) -> Work:

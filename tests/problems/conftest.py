@@ -1,10 +1,8 @@
-import runpy
-from types import SimpleNamespace
-
 import pytest
 import torch
 
 from grader.authoring import Draw
+from grader.judge.cases.modules import run_reference
 from grader.problems import Catalog
 
 
@@ -12,7 +10,7 @@ from grader.problems import Catalog
 def load_reference():
     """The names in a built-in problem's reference.py, by slug."""
     catalog = Catalog()
-    return lambda slug: SimpleNamespace(**runpy.run_path(str(catalog.get(slug).folder / "reference.py")))
+    return lambda slug: run_reference(catalog.get(slug))
 
 
 @pytest.fixture

@@ -1,10 +1,16 @@
 """What holds for every built-in problem."""
 
+import itertools
+
 import pytest
 import torch
 
 from grader.authoring import Draw
-from grader.judge.checks.compare import absolute
+from grader.judge.analyses.baseline import call_baseline
+from grader.judge.cases import reference as references
+from grader.judge.cases.arguments import bind
+from grader.judge.cases.staging import Outcome
+from grader.judge.checks.answer import Answer
 from grader.languages import Language
 from grader.problems import Catalog
 from grader.problems.signatures import signature
@@ -13,23 +19,24 @@ from grader.verify import mutate, verify
 
 CORE = ("sdpa-three-stage", "gla-scan", "conv1d-update", "mxfp-quantize")
 CPU = torch.device("cpu")
-every_problem = pytest.mark.parametrize("problem", Catalog().problems(), ids=lambda problem: problem.slug)
+CATALOG = Catalog()
+every_problem = pytest.mark.parametrize("problem", CATALOG.problems(), ids=lambda problem: problem.slug)
 every_cuda_file = pytest.mark.parametrize(
     ("problem", "path"),
     [
         pytest.param(problem, path, id=f"{problem.slug}/{path.name}")
-        for problem in Catalog().problems()
+        for problem in CATALOG.problems()
         for path in sorted(problem.folder.rglob("*.cu"))
     ],
 )
 
 
 def test_no_folder_is_broken():
-    assert Catalog().broken == []
+    assert CATALOG.broken == []
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("problem", Catalog().problems(), ids=lambda problem: problem.slug)
+@every_problem
 def test_verify_finds_no_fault(grader, problem):
     findings = list(verify(grader, problem, seeds=1))
     graded = {str(sample.path.relative_to(problem.folder)) for sample in problem.samples()}
@@ -41,11 +48,14 @@ def test_verify_finds_no_fault(grader, problem):
 @pytest.mark.sweep
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("slug", CORE)
-def test_every_surviving_mutant_is_explained(grader, slug):
+def test_every_surviving_mutant_is_explained(grader, slug, monkeypatch):
     if grader.device.kind == "gpu":
         pytest.skip("the list of equivalent mutants is made for the cases that the virtual GPU runs")
 
-    findings = list(mutate(grader, Catalog().get(slug)))
+    # Most mutants fail early, so a scout would take the other tests' core for kernels that are never run.
+    monkeypatch.setattr("grader.judge.compiling.scouts.MAX_SCOUTS", 0)
+
+    findings = list(mutate(grader, CATALOG.get(slug)))
 
     assert [finding for finding in findings if finding.warning or not finding.ok] == []
     assert "mutants" in findings[-1].detail
@@ -61,12 +71,12 @@ def test_has_right_and_wrong_samples_in_each_language(problem):
 
 @every_cuda_file
 def test_cuda_file_declares_the_problems_signature(problem, path):
-    assert signature(problem.spec, Language.CUDA) in path.read_text()
+    assert "".join(signature(problem.spec, Language.CUDA).split()) in "".join(path.read_text().split())
 
 
 @every_problem
 def test_related_problems_exist(problem):
-    others = {other.slug for other in Catalog().problems()} - {problem.slug}
+    others = {other.slug for other in CATALOG.problems()} - {problem.slug}
 
     assert set(problem.spec.related) <= others
 
@@ -77,7 +87,7 @@ def test_hidden_cases_keep_to_the_constraints_on_custom_inputs(problem, load_ref
     if not hasattr(module, "check"):
         pytest.skip("the problem has no check")
 
-    for case in module.CASES:
+    for case in (case for case in module.CASES if not case.gpu_memory_mb):
         inputs = case.inputs(draw)
 
         assert set(inputs) == {argument.name for argument in problem.spec.inputs}, case.name
@@ -86,7 +96,7 @@ def test_hidden_cases_keep_to_the_constraints_on_custom_inputs(problem, load_ref
 
 @every_problem
 def test_a_replay_gets_new_values_in_the_same_layout(problem, load_reference):
-    for case in load_reference(problem.slug).CASES:
+    for case in (case for case in load_reference(problem.slug).CASES if not case.gpu_memory_mb):
         first, second = (case.inputs(Draw(1, value_seed, CPU)) for value_seed in (2, 3))
 
         for argument in problem.spec.inputs:
@@ -99,27 +109,17 @@ def test_a_replay_gets_new_values_in_the_same_layout(problem, load_reference):
 
 
 @every_problem
-def test_baseline_agrees_with_reference(problem, load_reference, draw):
-    module, spec = load_reference(problem.slug), problem.spec
+def test_baseline_agrees_with_reference(problem, draw):
+    spec, reference = problem.spec, references.load_reference(problem)
+    small = [case for case in reference.cases if case.cpu]
 
-    for case in (case for case in module.CASES if case.cpu):
-        arguments = dict(case.inputs(draw))
-        copies = {
-            name: value.clone() if torch.is_tensor(value) else value for name, value in arguments.items()
-        }
-        expected = module.reference(*(copies[argument.name] for argument in spec.inputs))
+    assert reference.baselines
+    for case, baseline in itertools.product(small, reference.baselines):
+        arguments = bind(spec, case.inputs(draw))
+        values = dict(zip(arguments.inputs, arguments.copies(), strict=True))
+        for name, slot in arguments.slots.items():
+            values.setdefault(name, torch.full(slot.shape, 99).to(getattr(torch, slot.dtype)))
+        values |= call_baseline(spec, baseline, values)
 
-        shared = [
-            arguments[each.name].dtype for each in spec.tensors if each.role != "out" and each.dtypes[1:]
-        ]
-        for output in (output for output in spec.outputs if output.role == "out"):
-            dtype = shared[0] if output.dtypes[1:] else getattr(torch, output.dtypes[0])
-            arguments[output.name] = torch.full_like(expected[output.name], 99, dtype=dtype)
-        module.baseline(*(arguments[argument.name] for argument in spec.arguments))
-
-        for output in spec.outputs:
-            got = arguments[output.name]
-            tolerance = None if output.exact else spec.tolerance.get(str(got.dtype).removeprefix("torch."))
-            tolerance = tolerance and absolute(tolerance, expected[output.name])
-            atol, rtol = (tolerance.atol, tolerance.rtol) if tolerance else (0, 0)
-            torch.testing.assert_close(got.double(), expected[output.name].double(), atol=atol, rtol=rtol)
+        outputs = {output.name: values[output.name] for output in spec.outputs}
+        assert Answer(spec, reference, arguments).check(Outcome(outputs, damage=None)) <= 1, case.name

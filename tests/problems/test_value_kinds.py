@@ -14,7 +14,8 @@ every_problem = pytest.mark.parametrize("problem", Catalog().problems(), ids=lam
 @every_problem
 def test_a_problem_whose_cases_differ_in_values_declares_the_kinds(problem):
     assert all(
-        kind.is_declared or not kind.at(loaded(problem).benchmark) for kind in loaded(problem).value_kinds
+        kind.is_declared or not kind.at(loaded(problem).benchmarks[-1])
+        for kind in loaded(problem).value_kinds
     )
 
 

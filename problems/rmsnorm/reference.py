@@ -1,0 +1,56 @@
+"""Each row divided by its root mean square."""
+
+import torch
+from torch import Tensor
+
+from grader.authoring import Case, Draw, Inputs, Work
+
+
+def reference(x: Tensor, gamma: Tensor, eps: float) -> Inputs:
+    x = x.double()
+    return {"out": x / (x.square().mean(dim=1, keepdim=True) + eps).sqrt() * gamma}
+
+
+def baseline(x: Tensor, gamma: Tensor, out: Tensor, eps: float) -> None:
+    out.copy_(torch.nn.functional.rms_norm(x, gamma.shape, gamma, eps))
+
+
+def work(x: Tensor, gamma: Tensor, eps: float) -> Work:
+    return Work(flops=4 * x.numel(), bytes_read=x.nbytes + gamma.nbytes, bytes_written=x.nbytes)
+
+
+def check(x: Tensor, gamma: Tensor, eps: float) -> None:
+    if not (1 <= len(x) <= 32768 and 1 <= len(gamma) <= 8192):
+        raise ValueError("M must be between 1 and 32768, and N between 1 and 8192.")
+    if not 1e-6 <= eps <= 1:
+        raise ValueError(f"eps must be between 1e-6 and 1, but it is {eps}.")
+    if not (x.square().sum(dim=1).isfinite().all() and gamma.isfinite().all()):
+        raise ValueError("gamma and each row's sum of squares must be finite.")
+
+
+def normal(draw: Draw, M: int, N: int, eps: float) -> Inputs:
+    return {"x": draw.normal(M, N), "gamma": draw.normal(N), "eps": eps}
+
+
+def uneven(draw: Draw, M: int, N: int, eps: float) -> Inputs:
+    """Rows whose mean square is near eps, large rows, rows of zeros and ordinary ones, in turn."""
+    x = draw.normal(M, N)
+    x[0::4] *= eps**0.5
+    x[1::4] *= 1000
+    x[2::4] = 0
+    return {"x": x, "gamma": draw.normal(N), "eps": eps}
+
+
+CASES = [
+    Case("M=1, N=1", normal, M=1, N=1, eps=1e-5),
+    Case("M=9, N=100, uneven rows", uneven, M=9, N=100, eps=1e-6),
+    Case("M=1031, N=65", normal, M=1031, N=65, eps=1e-2),
+    Case("M=5, N=1025, uneven rows", uneven, M=5, N=1025, eps=1e-5),
+    Case("M=3, N=8192", normal, M=3, N=8192, eps=1e-5),
+]
+BENCHMARK = [
+    Case("M=32768, N=128", normal, M=32768, N=128, eps=1e-6),
+    Case("M=8192, N=4096", normal, M=8192, N=4096, eps=1e-6),
+]
+BENCHMARK_TILE = {"M": 16}
+VALUE_KINDS = {"uneven rows": uneven}

@@ -1,0 +1,14 @@
+#include <cuda_runtime.h>
+
+constexpr int BLOCK_SIZE = 256;
+
+__global__ void silu_kernel(const float* input, float* output, int N) {
+    // 1. Compute this thread's index, and check that it is below N.
+    // 2. Store that element times its sigmoid, in a form that never gives NaN.
+}
+
+// input and output, which the statement calls x and out, each hold N floats in device memory.
+extern "C" void solve(const float* input, float* output, int N) {
+    const int blocks = (N + BLOCK_SIZE - 1) / BLOCK_SIZE;
+    silu_kernel<<<blocks, BLOCK_SIZE>>>(input, output, N);
+}
