@@ -5,6 +5,30 @@ caller holds a connection for longer than its `with` block.
 """
 
 # Whoever goes through `Base.metadata` must find every table there.
-from store import course_tables, draft_tables, listings, models, receipts, regrade_copies
+from store import (
+    batch_tables,
+    course_tables,
+    draft_tables,
+    listings,
+    lti_tables,
+    models,
+    profile_reports,
+    receipts,
+    regrade_copies,
+    sso_tables,
+    upload_tables,
+)
 
-__all__ = ["course_tables", "draft_tables", "listings", "models", "receipts", "regrade_copies"]
+__all__ = [
+    "batch_tables",
+    "course_tables",
+    "draft_tables",
+    "listings",
+    "lti_tables",
+    "models",
+    "profile_reports",
+    "receipts",
+    "regrade_copies",
+    "sso_tables",
+    "upload_tables",
+]

@@ -18,6 +18,14 @@ class Abilities(Frozen):
     unmet_needs: dict[str, str] = Field(default_factory=dict)
     """For each of those problems that its GPU is too old or too small for, a sentence that says so."""
 
+    earlier_versions: tuple[tuple[str, str], ...] = ()
+    """The slugs and versions of uploads that are no longer live, and that submissions wait for."""
+
+    @property
+    def gradable(self) -> list[tuple[str, str]]:
+        current = [each for each in self.problem_versions.items() if each[0] not in self.unmet_needs]
+        return [*current, *self.earlier_versions]
+
 
 def languages_of(workers: Collection[Abilities]) -> tuple[Language, ...]:
     """Those that at least one of the workers can run."""

@@ -3,16 +3,17 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, String, false
+from sqlalchemy import ForeignKey, ForeignKeyConstraint, Index, String, false
 from sqlalchemy.orm import Mapped, mapped_column
 
-from grader.results import Verdict
+from grader.results import Clock, Verdict
 from store.columns import RowNumber, now, spelled_out
 from store.models import Base
 
 
 class CourseRole(StrEnum):
     LEARNER = "learner"
+    ASSISTANT = "assistant"
     INSTRUCTOR = "instructor"
 
 
@@ -22,6 +23,11 @@ _IDS_ARE_NOT_REUSED = {"sqlite_autoincrement": True}
 
 def _part_of(column: str) -> ForeignKey:
     return ForeignKey(column, ondelete="CASCADE")
+
+
+def _of_member(table: str, column: str) -> ForeignKeyConstraint:
+    member = ["members.course_id", "members.user_id"]
+    return ForeignKeyConstraint(["course_id", column], member, f"fk_{table}_{column}", ondelete="CASCADE")
 
 
 class CourseRow(Base):
@@ -34,6 +40,7 @@ class CourseRow(Base):
     join_code: Mapped[str | None] = mapped_column(unique=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
     revision: Mapped[int] = mapped_column(server_default="1")
+    archived_at: Mapped[datetime | None]
 
 
 class MemberRow(Base):
@@ -49,11 +56,22 @@ class MemberRow(Base):
     joined_at: Mapped[datetime] = mapped_column(default=now)
     """For the first time."""
 
-    shares_earlier_work: Mapped[bool] = mapped_column(server_default=false())
-    """They have agreed that the course gets what they submitted while they were not in it."""
+    shared_at: Mapped[datetime | None]
+    """When they agreed that the course gets what they submitted while they were not in it."""
 
     awaits_link: Mapped[bool] = mapped_column(server_default=false())
     """Another course's link claimed the account, which sees nothing of this course until it shows its own."""
+
+
+class MergeRow(Base):
+    """A learner's second account. Its work counts for the account that is kept, in this course alone."""
+
+    __tablename__ = "merges"
+    __table_args__ = (_of_member("merges", "user_id"), _of_member("merges", "kept_id"))
+
+    course_id: Mapped[int] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(primary_key=True)
+    kept_id: Mapped[int]
 
 
 class RemovalRow(Base):
@@ -68,7 +86,20 @@ class RemovalRow(Base):
     full_name: Mapped[str]
     student_id: Mapped[str]
     joined_at: Mapped[datetime]
-    shares_earlier_work: Mapped[bool]
+    shared_at: Mapped[datetime | None]
+    kept_id: Mapped[int | None]
+    """The account that it was merged into, which left with it."""
+
+
+class ForeignWorkRow(Base):
+    """A submission that was another course's when its author handed their earlier work in to this one."""
+
+    __tablename__ = "foreign_work"
+
+    submission_number: Mapped[int] = mapped_column(
+        RowNumber, _part_of("submissions.number"), primary_key=True
+    )
+    course_id: Mapped[int] = mapped_column(_part_of("courses.id"), primary_key=True)
 
 
 class InvitationRow(Base):
@@ -96,6 +127,10 @@ class AssignmentRow(Base):
     speed_ratio: Mapped[float]
     interpreter_counts: Mapped[bool]
     revision: Mapped[int] = mapped_column(server_default="1")
+    closes_at: Mapped[datetime | None]
+    max_attempts: Mapped[int | None]
+    origin_id: Mapped[int | None]
+    """Of a copy from another course, the first of its line, by which the links in an LMS know them all."""
 
 
 class TaskRow(Base):
@@ -141,3 +176,75 @@ class RegradeItemRow(Base):
     )
     copy_number: Mapped[int] = mapped_column(RowNumber, ForeignKey("submissions.number"))
     earlier_verdict: Mapped[Verdict]
+
+
+class OutcomeRow(Base):
+    """One of a regraded submission's results, as far as grades need it. See `store.outcomes`."""
+
+    __tablename__ = "outcomes"
+
+    id: Mapped[int] = mapped_column(RowNumber, primary_key=True)
+    submission_number: Mapped[int] = mapped_column(RowNumber, _part_of("submissions.number"), index=True)
+    assignment_id: Mapped[int | None] = mapped_column(_part_of("assignments.id"), index=True)
+    """Whose regrade gave it. None for the result that the first regrade replaced."""
+
+    problem_version: Mapped[str]
+    verdict: Mapped[Verdict]
+    gpu: Mapped[str | None]
+    clock: Mapped[Clock | None]
+    median_us: Mapped[float | None]
+    ranked: Mapped[bool]
+    failing_case: Mapped[str | None]
+    cause: Mapped[str | None]
+    partial_score: Mapped[float | None]
+
+
+class Action(StrEnum):
+    SET = "set"
+    EXCUSED = "excused"
+    CLEARED = "cleared"
+    VOIDED = "voided"
+    RESTORED = "restored"
+    REGRADED = "regraded"
+
+
+class AdjustmentRow(Base):
+    """What was done to a learner's grade for a problem. Rows are only added, and the latest holds."""
+
+    __tablename__ = "adjustments"
+    __table_args__ = (Index(None, "assignment_id", "user_id"),)
+
+    id: Mapped[int] = mapped_column(RowNumber, primary_key=True)
+    assignment_id: Mapped[int] = mapped_column(_part_of("assignments.id"))
+    user_id: Mapped[int] = mapped_column(_part_of("users.id"))
+    problem: Mapped[str]
+    action: Mapped[Action] = mapped_column(spelled_out(Action))
+    points_before: Mapped[float | None]
+    points_after: Mapped[float | None]
+    """None, like the one before, stands for excused."""
+
+    is_whole: Mapped[bool] = mapped_column(server_default=false())
+    """An excuse that left the learner no problem to do. It extends to those that the assignment gains."""
+
+    submission_number: Mapped[int | None] = mapped_column(
+        RowNumber, _part_of("submissions.number"), index=True
+    )
+    regrade_id: Mapped[int | None] = mapped_column(ForeignKey("regrades.id", ondelete="SET NULL"))
+    comment: Mapped[str] = mapped_column(default="")
+    made_by: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="SET NULL"))
+    """The grade outlasts the account of whoever gave it."""
+
+    made_at: Mapped[datetime]
+
+
+class LineCommentRow(Base):
+    __tablename__ = "line_comments"
+    __table_args__ = _IDS_ARE_NOT_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    assignment_id: Mapped[int] = mapped_column(_part_of("assignments.id"), index=True)
+    submission_number: Mapped[int] = mapped_column(RowNumber, _part_of("submissions.number"), index=True)
+    line: Mapped[int]
+    text: Mapped[str]
+    made_by: Mapped[int] = mapped_column(_part_of("users.id"))
+    made_at: Mapped[datetime]

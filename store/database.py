@@ -47,6 +47,12 @@ class Database:
         with self._alone_in_sqlite(self._file) if self._file else self._alone_in_postgresql() as connection:
             schema.upgrade(connection)
 
+    def empty_log(self) -> None:
+        """SQLite's write-ahead log holds rows as they were before they were deleted."""
+        if self._file:
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -96,6 +102,7 @@ def _open_sqlite(url: str) -> Engine:
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA busy_timeout = 30000")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
     # The write-ahead log grows during a backup or a migration, and would otherwise keep that size.
     connection.execute("PRAGMA journal_size_limit = 67108864")
 

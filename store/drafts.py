@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from grader.frozen import Frozen
 from grader.languages import Language
-from store import quotas
+from store import users
 from store.clock import shared_now
 from store.draft_tables import DraftRow, DraftVersionRow
 from store.upsert import upsert
@@ -58,7 +58,7 @@ def save(
     session: Session, subject: Subject, source: str, base_revision: int, keep_previous: bool = False
 ) -> Draft:
     """Saving what the draft already holds succeeds on any base, so a save can be sent again."""
-    quotas.lock(session, subject.author)
+    users.lock_active(session, subject.author)
     row = _row(session, subject)
     previous = _draft(subject, row)
     if source == previous.source:
@@ -88,7 +88,7 @@ def save(
 
 def keep(session: Session, subject: Subject, source: str) -> None:
     """Add a version, and leave the draft as it is."""
-    quotas.lock(session, subject.author)
+    users.lock_active(session, subject.author)
     _add_version(session, subject, source, shared_now(session))
 
 

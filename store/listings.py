@@ -93,9 +93,15 @@ def _digest(text: str) -> str:
 def _listings(result: Result) -> Iterator[str]:
     for kernel in result.timing.kernels if result.timing else ():
         yield from filter(None, (getattr(kernel, form) for form in _FORMS))
+    yield from (kernel.sass for kernel in (result.profile.kernels if result.profile else ()))
 
 
 def _with_listings(result: Result, change: Callable[[str], str]) -> Result:
+    if profile := result.profile:
+        profiled = tuple(
+            kernel.model_copy(update={"sass": change(kernel.sass)}) for kernel in profile.kernels
+        )
+        result = result.model_copy(update={"profile": profile.model_copy(update={"kernels": profiled})})
     if result.timing is None:
         return result
 

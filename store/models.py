@@ -9,7 +9,7 @@ from sqlalchemy import JSON, ForeignKey, Index, MetaData, String, Text, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from grader.languages import Language
-from grader.results import CaseResult, Mode, Result, Verdict
+from grader.results import CaseResult, Clock, Mode, Result, Verdict
 from store.abilities import Abilities
 from store.columns import Document, Moment, RowNumber, now, spelled_out
 
@@ -18,6 +18,7 @@ class Role(StrEnum):
     LEARNER = "learner"
     INSTRUCTOR = "instructor"
     ADMIN = "admin"
+    SERVICE = "service"
 
 
 class Status(StrEnum):
@@ -44,6 +45,7 @@ class Base(DeclarativeBase):
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         str: Text(),
         datetime: Moment(),
+        Clock: spelled_out(Clock),
         Language: spelled_out(Language),
         Mode: spelled_out(Mode),
         Role: spelled_out(Role),
@@ -57,12 +59,18 @@ class Base(DeclarativeBase):
 
 class UserRow(Base):
     __tablename__ = "users"
+    # A removed account's id is still in open pages and in the workers' caches.
+    __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
     folded_name: Mapped[str] = mapped_column(unique=True)
     role: Mapped[Role]
     password_hash: Mapped[str | None]
+    is_suspended: Mapped[bool] = mapped_column(server_default=false())
+    is_anonymous: Mapped[bool] = mapped_column(server_default=false())
+    """Leaderboards do not show the name."""
+
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -122,7 +130,7 @@ class SetupLinkRow(Base):
 class SubmissionRow(Base):
     __tablename__ = "submissions"
     __table_args__ = (
-        Index(None, "status", "number"),
+        Index(None, "status", "lane", "number"),
         Index(None, "user_id", "number"),
         Index(None, "user_id", "problem", "number"),
         Index(None, "user_id", "mode", "problem", "verdict"),
@@ -135,7 +143,7 @@ class SubmissionRow(Base):
 
     id: Mapped[str] = mapped_column(String(32), unique=True)
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
-    """None for the platform's own, graded in the background: a regrade's copy, or a model solution."""
+    """None for the platform's own, graded in the background: a regrade's copy, a model, a batch's item."""
 
     problem: Mapped[str]
     problem_version: Mapped[str]
@@ -158,17 +166,24 @@ class SubmissionRow(Base):
     finished_at: Mapped[datetime | None] = mapped_column(index=True)
     verdict: Mapped[Verdict | None]
     gpu: Mapped[str | None]
+    clock: Mapped[Clock | None]
     median_us: Mapped[float | None]
     ranked: Mapped[bool] = mapped_column(server_default=false())
     failing_case: Mapped[str | None]
     cause: Mapped[str | None]
     """Copied from the result, like all from the verdict on, so that a list need not read the results."""
 
+    partial_score: Mapped[float | None]
+    """Its score, if that is neither 0 nor 1. SQLite reads a null without reading past the large values."""
+
     stranded_at: Mapped[datetime | None]
     """While it is queued, since when no live worker has been able to take it."""
 
     wanted_gpu: Mapped[str | None]
     """The only model of GPU that may grade it."""
+
+    lane: Mapped[str | None]
+    """Shared by those that come by the thousand, and differ only in their sources. See `store.lanes`."""
 
     idempotency_key: Mapped[str | None]
     request_hash: Mapped[str | None] = mapped_column(String(64))
@@ -208,7 +223,7 @@ class EarlierResultRow(Base):
 
 
 class ModelTimeRow(Base):
-    """The background submission that times a model solution."""
+    """A background submission that times a model solution. An edited model gets another."""
 
     __tablename__ = "model_times"
 
@@ -216,7 +231,10 @@ class ModelTimeRow(Base):
     problem_version: Mapped[str] = mapped_column(primary_key=True)
     language: Mapped[Language] = mapped_column(primary_key=True)
     gpu: Mapped[str] = mapped_column(primary_key=True)
-    submission_number: Mapped[int] = mapped_column(RowNumber, ForeignKey("submissions.number"))
+    clock: Mapped[Clock] = mapped_column(primary_key=True)
+    submission_number: Mapped[int] = mapped_column(
+        RowNumber, ForeignKey("submissions.number"), primary_key=True
+    )
 
 
 class TurnRow(Base):
@@ -236,11 +254,17 @@ class BestTimeRow(Base):
     problem: Mapped[str] = mapped_column(primary_key=True)
     problem_version: Mapped[str] = mapped_column(primary_key=True)
     gpu: Mapped[str] = mapped_column(primary_key=True)
+    clock: Mapped[Clock] = mapped_column(primary_key=True)
+    language: Mapped[Language] = mapped_column(primary_key=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), primary_key=True)
     submission_number: Mapped[int] = mapped_column(RowNumber, ForeignKey("submissions.number"))
     median_us: Mapped[float]
     spread_us: Mapped[float]
     submitted_at: Mapped[datetime]
+    retiming_number: Mapped[int | None] = mapped_column(
+        RowNumber, ForeignKey("submissions.number"), index=True
+    )
+    """The copy that times it again, if its clock is an earlier one."""
 
 
 class WorkerRow(Base):

@@ -35,6 +35,9 @@ def obstacle(submission: Demands, workers: Sequence[Abilities]) -> str | None:
     if not workers:
         return f"No worker that can run {language.label} is up."
 
+    if any((problem, submission.problem_version) in worker.earlier_versions for worker in workers):
+        return None
+
     workers = [worker for worker in workers if problem in worker.problem_versions]
     if not workers:
         return f"No worker that can run {language.label} has this problem."

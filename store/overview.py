@@ -3,6 +3,7 @@
 Every query of submissions goes by the index on their status or on their end, so a long history costs nothing.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
@@ -12,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from grader.languages import Language
 from grader.results import Mode, Verdict
-from store import heartbeats, scheduling
+from store import heartbeats, lanes, scheduling
 from store.abilities import Abilities
 from store.clock import shared_now
 from store.models import Status, SubmissionRow, UserRow, WorkerRow
@@ -46,7 +47,7 @@ class Worker:
     state: WorkerState
     fault: str | None
     silence: timedelta
-    running: Running | None
+    running: list[Running]
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,10 @@ def workers(session: Session) -> list[Worker]:
     rows = session.scalars(select(WorkerRow).order_by(WorkerRow.name)).all()
 
     moment = shared_now(session)
-    running = {
-        worker: Running(id_, author, problem, moment - (started_at or moment))
-        for worker, id_, author, problem, started_at in held
-    }
-    return [_worker(row, moment - row.seen_at, running.get(row.name)) for row in rows]
+    running = defaultdict(list)
+    for worker, id_, author, problem, started_at in held:
+        running[worker].append(Running(id_, author, problem, moment - (started_at or moment)))
+    return [_worker(row, moment - row.seen_at, running[row.name]) for row in rows]
 
 
 def waiting(session: Session, limit: int, skip: int = 0) -> list[Waiting]:
@@ -118,7 +118,7 @@ def backlogs(session: Session) -> dict[tuple[Status, Mode], Backlog]:
     unfinished = (Status.QUEUED, Status.RUNNING)
     rows = session.execute(
         select(SubmissionRow.status, SubmissionRow.mode, func.count(), func.min(SubmissionRow.created_at))
-        .where(SubmissionRow.status.in_(unfinished), _HAS_AUTHOR)
+        .where(SubmissionRow.status.in_(unfinished), SubmissionRow.lane.is_(None), _HAS_AUTHOR)
         .group_by(SubmissionRow.status, SubmissionRow.mode)
     ).all()
 
@@ -128,10 +128,10 @@ def backlogs(session: Session) -> dict[tuple[Status, Mode], Backlog]:
 
 
 def in_background(session: Session) -> int:
-    """How many copies for regrades, and model solutions, are queued."""
-    return session.scalars(
-        select(func.count()).where(SubmissionRow.status == Status.QUEUED, ~_HAS_AUTHOR)
-    ).one()
+    """How many copies for regrades, model solutions and items of batches are queued."""
+    every = select(func.count()).where(SubmissionRow.status == Status.QUEUED).scalar_subquery()
+    of_users = select(func.count()).where(lanes.IS_ALONE, _HAS_AUTHOR).scalar_subquery()
+    return int(session.scalars(select(every - of_users)).one())
 
 
 def recent_verdicts(session: Session, period: timedelta) -> dict[Verdict, int]:
@@ -155,7 +155,7 @@ def recent_durations(session: Session, period: timedelta, limit: int) -> list[Du
     return [Durations(start - made, end - start) for made, start, end in rows if start and end]
 
 
-def _worker(row: WorkerRow, silence: timedelta, running: Running | None) -> Worker:
+def _worker(row: WorkerRow, silence: timedelta, running: list[Running]) -> Worker:
     if row.fault is not None:
         state = WorkerState.FAULT
     elif silence >= heartbeats.SILENCE:

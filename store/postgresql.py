@@ -9,7 +9,8 @@ from typing import Any
 
 import psycopg
 from sqlalchemy import Engine, create_engine, event, make_url
-from sqlalchemy.exc import InvalidatePoolError
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import InvalidatePoolError, OperationalError
 
 _PING_SECONDS = 3
 _STATEMENT_SECONDS = 30
@@ -31,6 +32,7 @@ def open_engine(url: str, **options: Any) -> Engine:
 
     event.listen(engine, "do_connect", _Connector().connect)
     event.listen(engine, "checkout", _ping)
+    event.listen(engine, "handle_error", _as_an_outage)
     return engine
 
 
@@ -83,6 +85,13 @@ class _Connector:
 
         self._is_silent = False
         return connection
+
+
+def _as_an_outage(context: ExceptionContext) -> OperationalError | None:
+    """The driver calls this an internal error, which no caller would try again."""
+    if isinstance(error := context.original_exception, psycopg.errors.IdleInTransactionSessionTimeout):
+        return OperationalError(context.statement, None, error, connection_invalidated=True)
+    return None
 
 
 def _ping(connection: _DeadlineConnection, _record: object, _proxy: object) -> None:

@@ -10,19 +10,34 @@ from datetime import timedelta
 from typing import Any
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, Update, delete, func, select, update
+from sqlalchemy import ColumnElement, Update, case, delete, func, select, update
 from sqlalchemy.orm import Session
 
+from grader.batches import Options
 from grader.languages import Language
 from grader.results import CaseResult, Mode, Result, Verdict
-from store import heartbeats, leaderboard, listings, scheduling
+from store import heartbeats, leaderboard, listings, profile_reports, retimings, scheduling
 from store.abilities import Abilities
+from store.batch_tables import BatchItemRow, BatchRow
 from store.clock import shared_now
-from store.models import ProgressRow, Status, SubmissionRow
+from store.models import ProgressRow, Role, Status, SubmissionRow, UserRow
 
 LEASE = heartbeats.SILENCE
 MAX_ATTEMPTS = 3
-RESULT_COLUMNS = ("verdict", "gpu", "median_us", "ranked", "failing_case", "cause", "result")
+MOST_IN_A_SWEEP = 2000
+"""A worker renews no lease while it sweeps, and SQLite holds up every other writer."""
+
+RESULT_COLUMNS = (
+    "verdict",
+    "gpu",
+    "clock",
+    "median_us",
+    "ranked",
+    "failing_case",
+    "cause",
+    "partial_score",
+    "result",
+)
 
 _GIVEN_UP = Result(
     verdict=Verdict.INTERNAL_ERROR,
@@ -46,6 +61,11 @@ class Job:
     source: str = field(repr=False)
     seed: str = field(repr=False)
     inputs: dict[str, JsonValue] | None = field(repr=False)
+    service_id: int | None = None
+    """The service account whose work it is, in a batch or not."""
+
+    options: Options | None = None
+    """Its batch's."""
 
 
 def claim(
@@ -54,25 +74,28 @@ def claim(
     abilities: Abilities,
     lease_for: timedelta = LEASE,
     runs_in_a_row: int = 0,
+    for_services: bool = True,
 ) -> Job | None:
     """Take the submission whose turn it is, of those that suit the worker."""
     moment = shared_now(session)
-    first = scheduling.next_for(session, abilities, moment, runs_in_a_row)
     lease = secrets.token_hex(16)
-    claimed = _change(SubmissionRow.number == first.scalar_subquery()).values(
-        status=Status.RUNNING,
-        attempts=SubmissionRow.attempts + 1,
-        lease=lease,
-        lease_expires_at=moment + lease_for,
-        worker=worker,
-        started_at=moment,
-        stranded_at=None,
-    )
-
-    row = session.scalar(claimed.returning(SubmissionRow))
-    if row is None:
+    for first in scheduling.next_for(session, abilities, moment, runs_in_a_row, for_services):
+        claimed = _change(SubmissionRow.number == first.scalar_subquery()).values(
+            status=Status.RUNNING,
+            attempts=SubmissionRow.attempts + 1,
+            lease=lease,
+            lease_expires_at=moment + lease_for,
+            worker=worker,
+            started_at=moment,
+            stranded_at=None,
+        )
+        if row := session.scalar(claimed.returning(SubmissionRow)):
+            break
+    else:
         return None
 
+    batch = session.scalar(select(BatchRow).join(BatchItemRow).filter_by(submission_number=row.number))
+    service = select(UserRow.id).filter_by(id=row.user_id, role=Role.SERVICE)
     return Job(
         row.id,
         lease,
@@ -85,19 +108,30 @@ def claim(
         row.source,
         row.seed,
         row.inputs,
+        batch.user_id if batch else session.scalar(service),
+        batch.options if batch else None,
     )
 
 
-def cancel(session: Session, submission_id: str) -> bool:
+def cancel(session: Session, submission_id: str, *, by_author: bool = True) -> bool:
     """False if it has ended already. A worker that holds it loses its lease, and stops when it notices."""
+    return bool(cancel_all(session, SubmissionRow.id == submission_id, by_author=by_author))
+
+
+def cancel_all(session: Session, which: ColumnElement[bool], *, by_author: bool = True) -> int:
+    """One that waits, or that someone else cancels, counts as never begun. It then uses no attempt."""
     is_unfinished = SubmissionRow.status.in_((Status.QUEUED, Status.RUNNING))
     cancelled = {"status": Status.CANCELLED, "finished_at": shared_now(session)}
-    return bool(_end_attempts(session, (SubmissionRow.id == submission_id) & is_unfinished, **cancelled))
+    attempts = (
+        case((SubmissionRow.status == Status.RUNNING, SubmissionRow.attempts), else_=0) if by_author else 0
+    )
+    return len(_end_attempts(session, which & is_unfinished, attempts=attempts, **cancelled))
 
 
-def turn_away(session: Session, submission_id: str, result: Result) -> bool:
-    """Finish a submission without grading it. False if it is no longer waiting."""
-    return bool(_end_attempts(session, _waiting(submission_id), **_finished_with(session, result)))
+def turn_away(session: Session, which: ColumnElement[bool], result: Result) -> list[str]:
+    """Finish those that are still waiting, without grading them. Returns their ids."""
+    waiting = which & (SubmissionRow.status == Status.QUEUED)
+    return [row.id for row in _end_attempts(session, waiting, **_finished_with(session, result))]
 
 
 def renew(session: Session, job: Job) -> bool:
@@ -119,6 +153,10 @@ def finish(session: Session, job: Job, result: Result) -> bool:
     for row in finished:
         listings.keep(session, row.number, result)
         leaderboard.consider(session, row)
+        if result.profile and result.profile.report:
+            profile_reports.keep(session, row, result.profile.report)
+        if row.user_id is None:
+            retimings.collect(session, row)
     return bool(finished)
 
 
@@ -147,7 +185,8 @@ def expire_leases(session: Session) -> list[str]:
 
 def lock_free_rows(session: Session, which: ColumnElement[bool]) -> list[int]:
     """Lock those that nobody holds, and return their numbers. Sweeps that wait can deadlock."""
-    return list(session.scalars(select(SubmissionRow.number).where(which).with_for_update(skip_locked=True)))
+    free = select(SubmissionRow.number).where(which).with_for_update(skip_locked=True)
+    return list(session.scalars(free.limit(MOST_IN_A_SWEEP)))
 
 
 def _lose_attempts(session: Session, expired: ColumnElement[bool]) -> list[str]:
@@ -161,19 +200,21 @@ def _lose_attempts(session: Session, expired: ColumnElement[bool]) -> list[str]:
 def _columns_of(result: Result) -> dict[str, Any]:
     """A value for each of the RESULT_COLUMNS."""
     timing, failure = result.timing, result.failure
+    is_partial = 0 < result.score < 1
+
+    # Assignments tell a card's credit from the virtual GPU's by this column.
+    card = result.device.name if is_partial and result.device and result.device.kind == "gpu" else None
     return {
         "verdict": result.verdict,
-        "gpu": timing.gpu if timing else None,
+        "partial_score": result.score if is_partial else None,
+        "gpu": timing.gpu if timing else card,
+        "clock": timing.clock if timing else None,
         "median_us": timing.median_us if timing else None,
         "ranked": bool(timing and timing.ranked and result.device and result.device.sandboxed),
         "failing_case": failure.case if failure else None,
         "cause": failure.diagnosis.cause if failure and failure.diagnosis else None,
         "result": result,
     }
-
-
-def _waiting(submission_id: str) -> ColumnElement[bool]:
-    return (SubmissionRow.id == submission_id) & (SubmissionRow.status == Status.QUEUED)
 
 
 def _is_expired(session: Session) -> ColumnElement[bool]:
@@ -197,8 +238,7 @@ def _end_attempts(session: Session, which: ColumnElement[bool], **values: Any) -
     ended = _change(which).values(lease=None, lease_expires_at=None, **values)
     rows = list(session.scalars(ended.returning(SubmissionRow)))
 
-    if rows:
-        session.execute(
-            delete(ProgressRow).where(ProgressRow.submission_number.in_(row.number for row in rows))
-        )
+    # A suspension can end more waiting submissions than a statement can name.
+    if started := [row.number for row in rows if row.started_at]:
+        session.execute(delete(ProgressRow).where(ProgressRow.submission_number.in_(started)))
     return rows

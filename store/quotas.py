@@ -2,22 +2,18 @@
 
 from datetime import timedelta
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from store import lanes
 from store.clock import shared_now
-from store.models import Status, SubmissionRow, UserRow
+from store.models import SubmissionRow
 from store.users import User
 
 
-def lock(session: Session, user: User) -> None:
-    """Make the user's other requests wait for this transaction, so that they cannot pass a limit together."""
-    session.execute(update(UserRow).where(UserRow.id == user.id).values(role=UserRow.role))
-
-
 def queued(session: Session, user: User) -> int:
-    waiting = SubmissionRow.status == Status.QUEUED
-    return session.scalars(select(func.count()).where(waiting, SubmissionRow.user_id == user.id)).one()
+    """Outside batches."""
+    return session.scalars(select(func.count()).where(lanes.IS_ALONE, SubmissionRow.user_id == user.id)).one()
 
 
 def time_until_below(session: Session, user: User, count: int, period: timedelta) -> timedelta:

@@ -1,5 +1,6 @@
 """Receipts for the forms that have been sent lately. `app.web.receipts` says what they are for."""
 
+import re
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -54,3 +55,9 @@ def complete(session: Session, receipt_id: str, location: str) -> None:
 
 def remove(session: Session, receipt_id: str) -> None:
     session.execute(delete(ReceiptRow).filter_by(id=receipt_id))
+
+
+def forget_searches(session: Session) -> None:
+    """A form leads back to the list that it came from, and what was looked for there may be a name."""
+    for row in session.scalars(select(ReceiptRow).where(ReceiptRow.location.contains("search="))):
+        row.location = re.sub(r"\b(search|after)=[^&]*", "", row.location or "")

@@ -3,12 +3,26 @@
 import secrets
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Index, Select, delete, exists, insert, literal, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Index,
+    Select,
+    Text,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 from sqlalchemy.orm import Session, aliased
 
 from grader.frozen import Frozen
 from grader.results import Result
-from store import leaderboard, listings, queue
+from store import leaderboard, listings, outcomes, queue
+from store.batch_tables import BatchItemRow
 from store.clock import shared_now
 from store.columns import Moment
 from store.course_tables import RegradeItemRow
@@ -29,7 +43,11 @@ class EarlierResult(Frozen):
 
 
 def queue_copies(
-    session: Session, which: ColumnElement[bool], problem_version: str, wanted_gpu: ColumnElement[str | None]
+    session: Session,
+    assignment_id: int,
+    which: ColumnElement[bool],
+    problem_version: str,
+    wanted_gpu: ColumnElement[str | None],
 ) -> Select[int, int]:
     """Returns a query for the numbers of each original and its copy.
 
@@ -38,16 +56,18 @@ def queue_copies(
     """
     row, copy = SubmissionRow, aliased(SubmissionRow)
     copy_id = literal(secrets.token_hex(4)) + row.id
+    demands = (row.problem, row.language, row.mode, func.coalesce(wanted_gpu, ""))
+    lane = sum((" " + cast(each, Text) for each in demands), literal(f"copies {problem_version}"))
     values = {
         **{name: getattr(row, name) for name in ("problem", "language", "mode", "source", "seed")},
         "id": copy_id,
         "problem_version": literal(problem_version),
         "wanted_gpu": wanted_gpu,
+        "lane": lane,
         "created_at": literal(shared_now(session), Moment),
     }
-    session.execute(
-        insert(row).from_select(list(values), select(*values.values()).where(which).order_by(row.number))
-    )
+    originals = select(*values.values()).select_from(outcomes.submissions_for(assignment_id)).where(which)
+    session.execute(insert(row).from_select(list(values), originals.order_by(row.number)))
     return select(row.number, copy.number).join(copy, copy.id == copy_id).where(which)
 
 
@@ -78,9 +98,13 @@ def free_discarded(session: Session) -> None:
     number = SubmissionRow.number
     is_copy = exists().where(RegradeItemRow.copy_number == number)
     is_model = exists().where(ModelTimeRow.submission_number == number)
+    is_retiming = exists().where(BestTimeRow.retiming_number == number)
+    is_item = exists().where(BatchItemRow.submission_number == number)
 
     session.connection().execute(
-        delete(SubmissionRow).where(SubmissionRow.user_id.is_(None), ~is_copy, ~is_model)
+        delete(SubmissionRow).where(
+            SubmissionRow.user_id.is_(None), ~is_copy, ~is_model, ~is_retiming, ~is_item
+        )
     )
     listings.free_unused(session)
 

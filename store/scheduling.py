@@ -6,10 +6,10 @@ charged as a job ends, so until then its author yields to those who hold fewer w
 
 Someone is watching a Run, so one that is due goes before the Submits, except after several in a row.
 A regrade's copies come after all of that. A model solution comes first: it is timed only once, and grades
-wait for it.
+wait for it. Service accounts come last, and share what is left by time too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -30,12 +30,16 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session, aliased
 
 from grader.results import Mode
-from store import heartbeats
+from store import heartbeats, lanes
 from store.abilities import Abilities
+from store.batch_tables import BatchItemRow, BatchRow
 from store.columns import Moment, now
-from store.models import ModelTimeRow, Status, SubmissionRow, TurnRow
+from store.models import ModelTimeRow, Role, Status, SubmissionRow, TurnRow, UserRow
 
 RUNS_IN_A_ROW = 3
+
+_MOST_RIVALS = 100
+"""How many workers can claim at the same instant, and each get a submission."""
 
 _HOLDERS = (
     select(SubmissionRow.user_id, func.count().label("workers"))
@@ -44,6 +48,7 @@ _HOLDERS = (
     .subquery()
 )
 _WORKERS_HELD = func.coalesce(_HOLDERS.c.workers, 0)
+_IS_SERVICE = BatchRow.id.is_not(None) | UserRow.id.is_not(None)
 
 
 def suits(workers: Iterable[Abilities], row: type[SubmissionRow] = SubmissionRow) -> ColumnElement[bool]:
@@ -54,28 +59,38 @@ def suits(workers: Iterable[Abilities], row: type[SubmissionRow] = SubmissionRow
         false(),
         *(
             row.language.in_(kind.languages)
-            & tuple_(row.problem, row.problem_version).in_(_gradable(kind))
+            & tuple_(row.problem, row.problem_version).in_(kind.gradable)
             & (row.wanted_gpu.is_(None) | (row.wanted_gpu == kind.device.name))
             for kind in kinds
         ),
     )
 
 
-def next_for(session: Session, abilities: Abilities, moment: datetime, runs_in_a_row: int) -> Select[int]:
-    """Selects and locks the number of the submission that a worker should take, if there is one."""
-    row = aliased(SubmissionRow)
+def next_for(
+    session: Session, abilities: Abilities, moment: datetime, runs_in_a_row: int, for_services: bool = True
+) -> Iterator[Select[int]]:
+    """What a worker should take, the best first. Each selects and locks a number, unless it is taken."""
+    row = lanes.fronts(session)
     runs_first = [~_is_due_run(row, moment)] if runs_in_a_row < RUNS_IN_A_ROW else []
     order = (
         row.number.not_in(select(ModelTimeRow.submission_number)),
-        row.user_id.is_(None),
+        _IS_SERVICE,
+        ~_IS_SERVICE & row.user_id.is_(None),
         row.attempts == 0,
         _WORKERS_HELD,
         *runs_first,
         _due_at(row),
         row.number,
     )
-    line = _queued(row, row.number).where(suits([abilities], row), _is_not_for_a_gpu(session, abilities, row))
-    return line.order_by(*order).limit(1).with_for_update(skip_locked=True, of=row)
+    line = _with_owners(row, row.number, row.lane)
+    line = line.where(suits([abilities], row), _is_not_for_a_gpu(session, abilities, row))
+    if not for_services:
+        line = line.where(~_IS_SERVICE)
+
+    alone = aliased(SubmissionRow)
+    for number, lane in session.execute(line.order_by(*order).limit(_MOST_RIVALS)).all():
+        first = lanes.in_order(lane) if lane else select(alone.number).where(alone.number == number)
+        yield first.filter_by(status=Status.QUEUED).limit(1).with_for_update(skip_locked=True)
 
 
 @cache
@@ -84,37 +99,35 @@ def positions() -> Subquery:
 
     Joining this to the submissions can take quadratic time, when the planner still thinks the queue is empty.
     """
-    row = aliased(SubmissionRow)
+    row = SubmissionRow
     can_wait = ~_is_due_run(row, bindparam("moment", callable_=now, type_=Moment(), unique=True))
     own_place = func.row_number().over(partition_by=row.user_id, order_by=(can_wait, row.number))
-    waiting = _queued(
+    waiting = _with_owners(
         row,
         row.number,
         row.id,
         row.revision,
+        _IS_SERVICE.label("is_service"),
         (row.attempts == 0).label("is_new"),
         (own_place + _WORKERS_HELD).label("round"),
         can_wait.label("can_wait"),
         _due_at(row).label("due_at"),
     )
 
-    number, id_, revision, *order = waiting.where(row.user_id.is_not(None)).subquery().c
+    number, id_, revision, *order = waiting.where(lanes.IS_ALONE, row.user_id.is_not(None)).subquery().c
     position = func.row_number().over(order_by=(*order, number)).label("position")
     return select(number, id_, revision, position).subquery()
 
 
-def _gradable(worker: Abilities) -> list[tuple[str, str]]:
-    return [
-        (slug, version) for slug, version in worker.problem_versions.items() if slug not in worker.unmet_needs
-    ]
-
-
-def _queued(row: type[SubmissionRow], *columns: Any) -> Select[Any]:
+def _with_owners(row: type[SubmissionRow], *columns: Any) -> Select[*tuple[Any, ...]]:
+    owner = func.coalesce(row.user_id, BatchRow.user_id)
     return (
         select(*columns)
-        .outerjoin_from(row, TurnRow, TurnRow.user_id == row.user_id)
+        .outerjoin_from(row, BatchItemRow, BatchItemRow.submission_number == row.number)
+        .outerjoin(BatchRow, BatchRow.id == BatchItemRow.batch_id)
+        .outerjoin(UserRow, (UserRow.id == row.user_id) & (UserRow.role == Role.SERVICE))
+        .outerjoin(TurnRow, TurnRow.user_id == owner)
         .outerjoin(_HOLDERS, _HOLDERS.c.user_id == row.user_id)
-        .where(row.status == Status.QUEUED)
     )
 
 

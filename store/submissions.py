@@ -140,7 +140,7 @@ def find(session: Session, submission_id: str, reader: User) -> Submission | Non
     # A case that has passed can still fail a later check, and is then reported again.
     latest = {(case.kind, case.name): case for _, _, case in rows if case is not None}
     row, author, _ = rows[0]
-    return _submission(session, row, User(author.id, author.name, author.role), tuple(latest.values()))
+    return _submission(session, row, User.of(author), tuple(latest.values()))
 
 
 def find_retried(session: Session, author: User, retry: Retry) -> Submission | None:

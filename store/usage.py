@@ -10,11 +10,11 @@ idle worker all night is not shut out for the day.
 import math
 from datetime import timedelta
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from store.clock import shared_now
-from store.models import TurnRow
+from store.models import TurnRow, UserRow
 from store.upsert import upsert
 
 _FADING = timedelta(minutes=10)
@@ -22,6 +22,13 @@ _A_LITTLE = timedelta(seconds=20)
 
 
 def charge(session: Session, user_id: int, used: timedelta) -> None:
+    """Nothing is charged if the account has been removed while its job ran."""
+    if (
+        session.scalar(select(UserRow.id).filter_by(id=user_id).with_for_update(read=True, key_share=True))
+        is None
+    ):
+        return
+
     moment = shared_now(session)
     # This locks the row, so that two workers' charges add up.
     upsert(session, TurnRow, {"user_id": user_id}, {"due_at": moment}, only_if=TurnRow.due_at < moment)

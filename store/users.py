@@ -1,19 +1,29 @@
 """Users, and the hashes of the secrets that identify them. No secret itself is ever stored."""
 
+import heapq
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Self
 
 from sqlalchemy import delete, exists, insert, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from store import trust
 from store.columns import now
+from store.lti_tables import PlatformRow
 from store.models import ApiTokenRow, Role, SetupLinkRow, SignInRow, UserRow
+from store.spelling import plain
+from store.sso_tables import IdentityRow
 
 
 class NameTakenError(Exception):
+    pass
+
+
+class SuspendedError(Exception):
     pass
 
 
@@ -22,11 +32,20 @@ class User:
     id: int
     name: str
     role: Role
+    is_suspended: bool = False
+
+    @classmethod
+    def of(cls, row: UserRow) -> Self:
+        return cls(row.id, row.name, row.role, row.is_suspended)
 
     @property
     def is_staff(self) -> bool:
         """`store.access` says which submissions of others they can read."""
-        return self.role != Role.LEARNER
+        return self.role in (Role.INSTRUCTOR, Role.ADMIN)
+
+    @property
+    def is_service(self) -> bool:
+        return self.role == Role.SERVICE
 
 
 @dataclass(frozen=True)
@@ -43,7 +62,7 @@ def add(session: Session, name: str, role: Role, password_hash: str | None) -> U
         session.flush()
     except IntegrityError as error:
         raise NameTakenError(name) from error
-    return User(row.id, row.name, row.role)
+    return User.of(row)
 
 
 def find(session: Session, name: str) -> User | None:
@@ -64,7 +83,7 @@ def find_all(session: Session, names: Collection[str]) -> dict[str, User]:
     """By the names as they are given."""
     given = {fold(name): name for name in names}
     rows = session.scalars(select(UserRow).where(UserRow.folded_name.in_(given)))
-    return {given[row.folded_name]: User(row.id, row.name, row.role) for row in rows}
+    return {given[row.folded_name]: User.of(row) for row in rows}
 
 
 def get(session: Session, user_id: int) -> User | None:
@@ -72,16 +91,28 @@ def get(session: Session, user_id: int) -> User | None:
 
 
 def search(session: Session, part_of_name: str, limit: int, after: str = "") -> list[User]:
-    """In the order of their names, from the first that follows the name `after`."""
-    matching = select(UserRow).where(
-        UserRow.folded_name.contains(fold(part_of_name), autoescape=True), UserRow.folded_name > fold(after)
-    )
-    rows = session.scalars(matching.order_by(UserRow.folded_name).limit(limit))
-    return [User(row.id, row.name, row.role) for row in rows]
+    """In the order of their names, from the first that follows the name `after`. Accents do not matter."""
+    part, start = plain(part_of_name), (plain(after), fold(after))
+    places = ((plain(name), name) for name in session.scalars(select(UserRow.folded_name)))
+    first = heapq.nsmallest(limit, (place for place in places if part in place[0] and place > start))
+
+    found = find_all(session, [name for _, name in first])
+    return [found[name] for _, name in first if name in found]
 
 
 def set_role(session: Session, user: User, role: Role) -> None:
+    """Trust to upload does not come back with the role."""
+    if role != Role.INSTRUCTOR:
+        trust.set_trusted(session, user.id, False)
     session.execute(update(UserRow).where(UserRow.id == user.id).values(role=role))
+
+
+def is_anonymous(session: Session, user: User) -> bool:
+    return bool(session.scalar(select(UserRow.is_anonymous).filter_by(id=user.id)))
+
+
+def set_anonymous(session: Session, user: User, is_anonymous: bool) -> None:
+    session.execute(update(UserRow).filter_by(id=user.id).values(is_anonymous=is_anonymous))
 
 
 def set_password_hash(session: Session, user: User, password_hash: str) -> None:
@@ -104,7 +135,16 @@ def has_admin(session: Session) -> bool:
     return bool(session.scalar(select(exists().where(UserRow.role == Role.ADMIN))))
 
 
+def lock_active(session: Session, user: User) -> None:
+    """Make their other requests, and a suspension, wait for this transaction. Raises if that came first."""
+    locked = update(UserRow).filter_by(id=user.id, is_suspended=False).values(role=UserRow.role)
+    if session.scalar(locked.returning(UserRow.id)) is None:
+        raise SuspendedError
+
+
 def add_sign_in(session: Session, user: User, secret_hash: str, expires_at: datetime) -> None:
+    """Every way of signing in ends here, so none lets a suspended account in."""
+    lock_active(session, user)
     session.execute(delete(SignInRow).where(SignInRow.expires_at <= now()))
     session.add(SignInRow(secret_hash=secret_hash, user_id=user.id, expires_at=expires_at))
 
@@ -114,7 +154,7 @@ def remove_sign_in(session: Session, secret_hash: str) -> None:
 
 
 def find_by_sign_in(session: Session, secret_hash: str) -> User | None:
-    signed_in = select(UserRow).join(SignInRow).where(SignInRow.expires_at > now())
+    signed_in = select(UserRow).join(SignInRow).where(SignInRow.expires_at > now(), ~UserRow.is_suspended)
     return _user(session.scalar(signed_in.where(SignInRow.secret_hash == secret_hash)))
 
 
@@ -140,9 +180,16 @@ def remove_api_tokens(session: Session, user: User) -> None:
     session.execute(delete(ApiTokenRow).where(ApiTokenRow.user_id == user.id))
 
 
+def revoke_identities(session: Session, user: User) -> None:
+    """An LMS's signs nobody in any more, but still says where their grades go."""
+    is_an_lms = IdentityRow.issuer.in_(select(PlatformRow.issuer))
+    session.execute(delete(IdentityRow).filter_by(user_id=user.id).where(~is_an_lms))
+    session.execute(update(IdentityRow).filter_by(user_id=user.id).values(is_confirmed=False))
+
+
 def find_by_api_token(session: Session, secret_hash: str) -> User | None:
     owner = select(UserRow).join(ApiTokenRow).where(ApiTokenRow.secret_hash == secret_hash)
-    return _user(session.scalar(owner))
+    return _user(session.scalar(owner.where(~UserRow.is_suspended)))
 
 
 def replace_setup_link(session: Session, secret_hash: str, expires_at: datetime) -> None:
@@ -169,4 +216,4 @@ def fold(name: str) -> str:
 
 
 def _user(row: UserRow | None) -> User | None:
-    return None if row is None else User(row.id, row.name, row.role)
+    return None if row is None else User.of(row)

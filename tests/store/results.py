@@ -6,6 +6,7 @@ from grader.results import (
     Diagnosis,
     ErrorMap,
     Failure,
+    GroupResult,
     KernelTime,
     Mismatch,
     Result,
@@ -13,13 +14,15 @@ from grader.results import (
     Timing,
     WorstElement,
 )
+from tests.store.abilities import GPU
 
 CASE = CaseResult(name="example 1", kind="example", status="passed", tolerance_used=0.25)
 
 
-def timed(median_us=14.0, *, gpu="H200", ranked=True, sandboxed=True, kernel="scores"):
+def timed(median_us=14.0, *, gpu="H200", ranked=True, sandboxed=True, kernel="scores", clock="profiler"):
     timing = Timing(
         gpu=gpu,
+        clock=clock,
         case="N=512",
         median_us=median_us,
         spread_us=0.25,
@@ -86,9 +89,18 @@ def failed(text):
     )
 
 
+def partial(text="", device=GPU):
+    """Earns three eighths."""
+    groups = (
+        GroupResult(name="small", weight=3, cases=(), verdict="accepted"),
+        GroupResult(name="large", weight=5, cases=("N=4096",), verdict="time_limit", summary=f"group {text}"),
+    )
+    return failed(text).model_copy(update={"score": 3 / 8, "groups": groups, "device": device})
+
+
 FAILURE_DETAILS = [
     *("Wrong answer", "summary", "message", "traceback", "diagnosis", "printed", "17", "min_launches"),
-    *("3 of 6", "[1, 2]", "got nan, expected 6.5", "0.075", "[[1.5, ?, nan]]", "[[1.5, 2.5, 6.5]]"),
+    *("3 of 6", "[1, 2]", "got nan, expected 6.5", "0.075", "[[1.5,   ?, nan]]", "[[1.5, 2.5, 6.5]]"),
     *("N=4096", "Skipped", "on the CPU"),
 ]
 TIMING_DETAILS = ["14.00 µs on H200", "0.25 µs", "11.50 µs", "37.4", "4,793.5", "28.00 µs", "96", "25.0%"]

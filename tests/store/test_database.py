@@ -76,7 +76,8 @@ def test_copying_the_submissions_table_keeps_its_rows_and_those_that_refer_to_th
         "result": failed("").model_dump_json(),
         "case": CASE.model_dump_json(),
     }
-    kept = [f"SELECT {columns} FROM submissions", "SELECT * FROM best_times", "SELECT * FROM progress"]
+    times = "problem, problem_version, gpu, user_id, submission_number, median_us, spread_us, submitted_at"
+    kept = [f"SELECT {columns} FROM submissions", f"SELECT {times} FROM best_times", "SELECT * FROM progress"]
 
     with closing(Database(f"sqlite:///{tmp_path}/old.db")) as database:
         with database.engine.begin() as connection:
@@ -117,6 +118,13 @@ def test_a_failed_migration_changes_nothing(tmp_path):
             database.migrate()
 
         assert inspect(database.engine).get_table_names() == ["progress"]
+
+
+@pytest.mark.parametrize("setting", ["cluster"])
+def test_a_transaction_that_was_ended_for_idling_is_an_outage(database):
+    """The real timeout also closes the socket, and the driver may notice either first."""
+    with pytest.raises(OperationalError, match="25P03"), database.transaction() as session:
+        session.execute(text("DO $$ BEGIN RAISE SQLSTATE '25P03'; END $$"))
 
 
 def test_foreign_keys_hold(submit):

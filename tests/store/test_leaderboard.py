@@ -5,6 +5,8 @@ from store.models import Role
 from tests.store.abilities import abilities
 from tests.store.results import failed, timed
 
+LANGUAGES = ("triton", "cuda")
+
 
 @pytest.fixture
 def finish(commit, submit):
@@ -83,3 +85,33 @@ def test_a_board_shows_no_email_address(commit, submit):
     (board,) = commit(leaderboard.boards, "scan", "v1", also=names[1])
 
     assert [(entry.user, entry.own) for entry in board.entries] == [("learner@…", False), ("learner@…", True)]
+
+
+def test_a_board_has_each_users_best_language_and_can_be_narrowed_to_one(commit, submit):
+    for language, median_us in (("triton", 20), ("cuda", 12), ("triton", 15)):
+        submit(language=language)
+        commit(queue.finish, commit(queue.claim, "worker", abilities(scan="v1")), timed(median_us))
+
+    def entries(language):
+        (board,) = commit(leaderboard.boards, "scan", "v1", language=language)
+        return [(entry.language, entry.median_us) for entry in board.entries]
+
+    assert [entries(each) for each in (None, *LANGUAGES)] == [
+        [("cuda", 12)],
+        [("triton", 15)],
+        [("cuda", 12)],
+    ]
+
+
+def test_times_of_two_clocks_never_meet(commit, finish):
+    finish(timed(14, clock="events"))
+    finish(timed(20))
+    finish(timed(30), author=commit(users.add, "bob", Role.LEARNER, None))
+
+    boards = commit(leaderboard.boards, "scan", "v1")
+
+    assert [(board.clock, [entry.median_us for entry in board.entries]) for board in boards] == [
+        ("profiler", [20, 30]),
+        ("events", [14]),
+    ]
+    assert commit(leaderboard.times_of_others, "scan", "v1", timed().timing, 0) == [20, 30]

@@ -87,7 +87,14 @@ def test_an_applied_regrade_keeps_the_listings_of_both_results_when_its_copies_g
     for _ in range(2):
         regrade = commit(regrades.start, room.course, assignment, MENDED)
         room.grade_next(timed(kernel="new"), "v2")
-        commit(regrades.apply, room.course, assignment, commit(regrades.find, assignment, regrade.id), MENDED)
+        commit(
+            regrades.apply,
+            room.course,
+            assignment,
+            commit(regrades.find, assignment, regrade.id),
+            MENDED,
+            room.instructor,
+        )
 
     copies = select(SubmissionRow.source, SubmissionRow.result).filter_by(user_id=None)
     assert commit(lambda session: session.execute(copies).all()) == [("", None)] * 2

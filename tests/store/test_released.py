@@ -114,6 +114,19 @@ def test_the_api_answers_as_it_did(upgraded, tmp_path):
             assert without_new_fields(now, then) == then, path
 
 
+def test_stored_results_score_1_or_0(upgraded, tmp_path):
+    scores = set()
+    with client_of(upgraded, tmp_path) as client:
+        for headers in map(as_user, SECRETS["tokens"]):
+            for listed in client.get("/api/v1/submissions", headers=headers).json()["submissions"]:
+                whole = client.get(f"/api/v1/submissions/{listed['id']}", headers=headers).json()
+
+                assert (whole["score"], whole["groups"]) == (listed["score"], [])
+                scores.add((whole["verdict"] and whole["verdict"] == "accepted", whole["score"]))
+
+    assert scores == {(True, 1), (False, 0), (None, None)}
+
+
 def test_every_stored_result_has_its_page(upgraded, tmp_path):
     results = [(name, then) for name, _, then in ANSWERS if isinstance(then, dict) and then.get("device")]
     assert {then["device"]["kind"] for _, then in results} == {"gpu", "interpreter"}
@@ -152,4 +165,4 @@ def test_passwords_sign_ins_and_links_work_and_unfinished_work_goes_on(upgraded,
         regraded = client.get(f"/api/v1{ANSWERS[0][1]}", headers=as_user("ada")).json()
 
     assert [line["points"] for line in lines] == [9.12, 0, 0]
-    assert regraded["timing"] == timed(16, kernel="pending").timing.model_dump(mode="json")
+    assert regraded["timing"] == timed(16, kernel="pending", clock="events").timing.model_dump(mode="json")
