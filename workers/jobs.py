@@ -73,6 +73,7 @@ def _result_of(
         return Result(verdict=Verdict.INTERNAL_ERROR, summary=summary, device=grader.device)
 
     # The grading does not wait for its progress to be stored. The result replaces what is left unwritten.
+    # Nobody can watch a batch's item.
     with Background[None](threads=1) as progress:
 
         def report(case: CaseResult) -> None:
@@ -83,11 +84,12 @@ def _result_of(
             job.source,
             mode=job.mode,
             seed=job.seed,
-            on_case=report,
+            on_case=report if job.options is None else None,
             inputs=job.inputs,
             language=job.language,
             author=None if job.user_id is None else f"user {job.user_id}",
             cancel=cancel,
+            options=job.options,
         )
 
 
@@ -97,7 +99,10 @@ def _may_be_the_devices_fault(result: Result) -> bool:
 
     is_reported = result.failure is not None and result.failure.device_fault
     is_on_gpu = result.device is not None and result.device.kind == "gpu"
-    return is_on_gpu and (is_reported or result.verdict in (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT))
+    verdicts = {result.verdict, *(group.verdict for group in result.groups)}
+    is_at_a_limit = bool(verdicts & {Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT})
+    has_crashed_group = any(group.verdict is Verdict.RUNTIME_ERROR for group in result.groups)
+    return is_on_gpu and (is_reported or is_at_a_limit or has_crashed_group)
 
 
 def _store(job: Job, result: Result, database: Database) -> bool:
@@ -116,7 +121,7 @@ def _store(job: Job, result: Result, database: Database) -> bool:
 
 def _have_the_model_timed(job: Job, result: Result, catalog: Catalog, database: Database) -> None:
     """Credit for speed needs its time, and this version of the problem may be gone when that is asked."""
-    if result.timing is None:
+    if result.timing is None or job.service_id is not None:
         return
 
     setting = model_times.Setting(job.problem, job.problem_version, job.language, result.timing.gpu)
@@ -127,7 +132,7 @@ def _have_the_model_timed(job: Job, result: Result, catalog: Catalog, database: 
 def _problem_of(job: Job, catalog: Catalog) -> Problem:
     """The very problem that the learner saw. Raises LookupError if its folder has changed since the claim."""
     try:
-        problem = catalog.get(job.problem)
+        problem = catalog.get(job.problem, job.problem_version)
     except UnknownProblemError:
         raise LookupError("The worker does not have this problem.") from None
 

@@ -1,14 +1,13 @@
 """The web process's watch over the leases. Workers end each other's, but the last one to die has no other."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
 from store import queue
 from store.database import Database
+from workers.ticking import ticking
 
 _TICK_SECONDS = 2.0
 
@@ -23,19 +22,8 @@ class LeaseWatch:
         self._database = database
         self._looks = 0
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        stopped = threading.Event()
-
-        def look_until_stopped() -> None:
-            while not stopped.wait(_TICK_SECONDS):
-                self.look()
-
-        threading.Thread(target=look_until_stopped, name="leases", daemon=True).start()
-        try:
-            yield
-        finally:
-            stopped.set()
+    def running(self) -> AbstractContextManager[None]:
+        return ticking("leases", _TICK_SECONDS, self.look)
 
     def look(self) -> None:
         try:

@@ -18,18 +18,17 @@ def request(database: Database, problem: Problem, setting: Setting) -> None:
 class ModelWatch:
     """Notices an edited model. That is no new version of its problem, and no submission need follow it."""
 
-    def __init__(self, database: Database, catalog: Catalog, device_name: str) -> None:
+    def __init__(self, database: Database, device_name: str) -> None:
         self._database = database
-        self._catalog = catalog
         self._device_name = device_name
         self._seen: dict[Setting, str] = {}
 
-    def look(self) -> None:
+    def look(self, catalog: Catalog) -> None:
         """Only a change here is acted on, so two workers whose folders differ do not take turns for ever."""
         with self._database.transaction() as session:
             settings = model_times.requested_on(session, self._device_name)
 
-        problems = {(problem.slug, problem.version): problem for problem in self._catalog.problems()}
+        problems = {(problem.slug, problem.version): problem for problem in catalog.problems()}
         for setting in settings:
             problem = problems.get((setting.problem, setting.problem_version))
             source = _model_source(problem, setting) if problem else None

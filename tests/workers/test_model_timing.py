@@ -11,14 +11,14 @@ from workers.model_timing import ModelWatch
 
 def test_an_edited_model_is_timed_again_once_with_no_submission(database, commit, tmp_path):
     edited, behind = (Catalog([shutil.copytree(add_one.PROBLEM_DIR, tmp_path / name)]) for name in "ab")
-    watches = [ModelWatch(database, catalog, "H200") for catalog in (edited, behind)]
+    watches = [(ModelWatch(database, "H200"), catalog) for catalog in (edited, behind)]
     problem = edited.get(add_one.SLUG)
     setting = model_times.Setting(problem.slug, problem.version, problem.languages[0], "H200")
 
     def sources_timed(median_us):
         sources = []
-        for watch in watches * 2:
-            watch.look()
+        for watch, catalog in watches * 2:
+            watch.look(catalog)
             if job := commit(queue.claim, "worker", abilities(**{problem.slug: problem.version})):
                 commit(queue.finish, job, timed(median_us))
                 sources.append(job.source)

@@ -14,24 +14,25 @@ from structlog.testing import capture_logs
 from grader.errors import GraderError
 from grader.problems import Catalog
 from grader.results import Device, Failure, Result
-from store import heartbeats, model_times, queue, submissions, users
+from store import heartbeats, model_times, queue, submissions, uploads, users
 from store.models import Role, SubmissionRow, TurnRow, WorkerRow
 from tests.e2e import add_one
 from tests.e2e.server import wait_until
+from tests.store import uploading
 from tests.store.abilities import GPU, abilities
 from tests.store.results import timed
 from workers import jobs
 from workers.broker import Broker
 from workers.worker import Worker
 
-VERSION = Catalog([add_one.PROBLEM_DIR]).get(add_one.SLUG).version
-SLOW = add_one.solve_first_does("import time; time.sleep(1.5)")
+CATALOG = Catalog([add_one.PROBLEM_DIR])
+VERSION = CATALOG.get(add_one.SLUG).version
 
 
 class Bench:
     def __init__(self, database, broker, grader):
         self.database = database
-        self.catalog = Catalog([add_one.PROBLEM_DIR])
+        self.catalog = CATALOG
         self.worker = Worker(database, broker, self.catalog, grader, grace=timedelta(0))
         self.author = self.commit(users.add, "ada", Role.LEARNER, None)
 
@@ -77,6 +78,16 @@ def database(own_database):
 def bench(database, broker_url, tmp_path, grader):
     with closing(Broker(broker_url, tmp_path / "broker")) as broker:
         yield Bench(database, broker, grader)
+
+
+@pytest.fixture
+def may_grade(grader, monkeypatch):
+    """A claimed submission is held until this is set."""
+    may_grade, grade = threading.Event(), grader.grade
+    monkeypatch.setattr(
+        grader, "grade", lambda *given, **named: may_grade.wait(60) and grade(*given, **named)
+    )
+    return may_grade
 
 
 def test_a_submission_whose_message_was_lost_is_graded(bench, grader):
@@ -136,6 +147,22 @@ def test_a_problem_that_changed_after_the_claim_is_not_graded(bench, grader):
     assert VERSION in result.summary
 
 
+@pytest.mark.parametrize("setting", ["laptop"])
+def test_an_upload_is_graded_by_its_version_though_replaced_and_withdrawn(bench):
+    admin = bench.commit(users.add, "admin-1", Role.ADMIN, None)
+    adds_two = "\ndef reference(x):\n    return {'out': x.double() + 2}"
+    waiting = []
+    for change in ("", adds_two):
+        upload_id = bench.commit(uploading.add, admin, reference_py=change)
+        bench.commit(uploading.verify)
+        upload = bench.commit(uploads.find, upload_id, admin)
+        waiting.append(bench.submit(problem=upload.slug, version=upload.version))
+    bench.commit(uploads.withdraw, upload)
+
+    with bench.running():
+        assert [bench.result(each).verdict for each in waiting] == ["accepted", "wrong_answer"]
+
+
 def test_a_problem_that_the_worker_lacks_is_an_internal_error(bench):
     unknown, known = bench.submit(problem="withdrawn"), bench.submit()
 
@@ -144,14 +171,15 @@ def test_a_problem_that_the_worker_lacks_is_an_internal_error(bench):
         assert bench.result(known).verdict == "accepted"
 
 
-def test_a_draining_worker_keeps_its_lease_finishes_and_takes_no_more(bench):
-    current, waiting = bench.submit(SLOW), bench.submit()
+def test_a_draining_worker_keeps_its_lease_finishes_and_takes_no_more(bench, may_grade):
+    current, waiting = bench.submit(), bench.submit()
 
     with bench.running():
         first_end = wait_until(bench.lease_end, "the first submission was claimed")
         bench.worker.drain()
         wait_until(lambda: bench.lease_end() != first_end, "the lease changed")
         assert bench.lease_end() > first_end
+        may_grade.set()
 
     assert bench.reload(current).result.verdict == "accepted"
     assert bench.reload(waiting).status == "queued"
@@ -235,12 +263,13 @@ def test_a_gpu_is_tested_only_after_an_error_that_it_reported(bench, device_faul
 
 
 @pytest.mark.parametrize("setting", ["cluster"])
-def test_a_result_outlasts_a_crash_of_the_database(bench, postgres):
-    submission = bench.submit(SLOW)
+def test_a_result_outlasts_a_crash_of_the_database(bench, postgres, may_grade):
+    submission = bench.submit()
 
     with bench.running(), capture_logs() as events:
         wait_until(bench.lease_end, "the submission was claimed")
         postgres.stop()
+        may_grade.set()
         try:
             wait_until(lambda: any("result yet" in event["event"] for event in events), "grading finished")
         finally:
@@ -261,7 +290,9 @@ def test_the_first_timed_result_has_the_model_timed_once(bench):
         jobs.grade(job, on_a_gpu, bench.catalog, bench.database)
 
     assert sources == ["first", add_one.CORRECT, "second"]
-    assert bench.commit(model_times.known, [add_one.SLUG]) == {(add_one.SLUG, VERSION, "triton", "H200"): 14}
+    assert bench.commit(model_times.known, [add_one.SLUG]) == {
+        model_times.Setting(add_one.SLUG, VERSION, "triton", "H200"): 14
+    }
 
 
 @pytest.mark.parametrize("setting", ["laptop"])
@@ -276,6 +307,28 @@ def test_an_idle_worker_times_a_model_that_has_changed(bench, grader):
         wait_until(lambda: bench.commit(last_source) != "an older model", "the model was queued")
 
     assert bench.commit(last_source) == add_one.CORRECT
+
+
+def test_a_worker_holds_as_many_jobs_as_it_has_threads_and_drains_them_all(
+    bench, grader, broker_url, tmp_path
+):
+    released = threading.Event()
+    patient = SimpleNamespace(
+        device=grader.device, languages=grader.languages, grade=lambda *_, **__: released.wait(60) and timed()
+    )
+    sent = [bench.submit() for _ in range(3)]
+
+    def statuses():
+        return [bench.reload(submission).status for submission in sent]
+
+    with closing(Broker(broker_url, tmp_path)) as broker:
+        bench.worker = Worker(bench.database, broker, bench.catalog, patient, concurrency=2)
+        with bench.running():
+            wait_until(lambda: statuses() == ["running", "running", "queued"], "two jobs were held")
+            bench.worker.drain()
+            released.set()
+
+    assert statuses() == ["finished", "finished", "queued"]
 
 
 def test_a_worker_that_hangs_hands_its_job_back_and_stops(bench, grader, broker_url, tmp_path):
