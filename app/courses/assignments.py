@@ -8,9 +8,10 @@ from pydantic import Field
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from app.courses import courses
 from app.courses.courses import Course
 from app.courses.errors import CourseError, StaleError
-from app.courses.fields import Percent, Revision, Title
+from app.courses.fields import Percent, Points, Revision, Title
 from app.courses.members import Member
 from app.courses.times import instant
 from grader.frozen import Frozen
@@ -19,12 +20,13 @@ from store.clock import shared_now
 from store.course_tables import AssignmentRow, CourseRole, ExtensionRow, TaskRow
 from store.upsert import upsert
 
+TIMES = ("opens_at", "due_at", "closes_at")
 _LOCAL = "With no offset, it is read in the course's time zone."
 
 
 class Task(Frozen):
     problem: str = Field(max_length=200)
-    points: float = Field(ge=0, le=10_000, allow_inf_nan=False)
+    points: Points
     unlisted: bool = Field(False, description="Hide the problem until the assignment opens.")
 
 
@@ -32,6 +34,12 @@ class AssignmentDraft(Frozen):
     title: Title
     opens_at: datetime = Field(description=f"Earlier submissions do not count. {_LOCAL}")
     due_at: datetime = Field(description=f"The last moment that is on time. {_LOCAL}")
+    closes_at: datetime | None = Field(
+        None, description=f"The last date: nothing later counts, except under an extension. {_LOCAL}"
+    )
+    max_attempts: int | None = Field(
+        None, ge=1, le=1000, description="Only this many Submits to each problem count, the first ones."
+    )
     tasks: tuple[Task, ...] = Field(min_length=1, max_length=100)
     late_percent: Percent = Field(100, description="Of the score, lost for each day that has begun.")
     speed_percent: Percent = Field(0, description="Of the points, which are for speed.")
@@ -54,6 +62,10 @@ class Assignment(AssignmentDraft):
     def problems(self) -> list[str]:
         return [task.problem for task in self.tasks]
 
+    def closes_for(self, extension: datetime | None) -> datetime | None:
+        """An extension past the last date moves it."""
+        return self.closes_at and max(self.closes_at, extension or self.closes_at)
+
 
 def save(
     session: Session,
@@ -67,9 +79,11 @@ def save(
     Saving what is already there does nothing, whatever revision the draft names, so it is safe to repeat.
     """
     _check_tasks(draft, {*offered, *(old.problems if old else ())})
-    times = {name: instant(getattr(draft, name), course.time_zone) for name in ("opens_at", "due_at")}
+    times = {name: instant(moment, course.time_zone) for name in TIMES if (moment := getattr(draft, name))}
     if times["due_at"] <= times["opens_at"]:
         raise CourseError("The deadline must come after the opening.")
+    if draft.closes_at and times["closes_at"] < times["due_at"]:
+        raise CourseError("The last date cannot come before the deadline.")
 
     fields = draft.model_dump(exclude={"tasks", "id", "revision"}) | times
     revision = 1
@@ -108,7 +122,7 @@ def remove(session: Session, assignment: Assignment) -> None:
 def of_course(session: Session, course: Course) -> list[Assignment]:
     """By deadline. A learner learns nothing of one that has not opened."""
     query = select(AssignmentRow, TaskRow).join(TaskRow).where(AssignmentRow.course_id == course.id)
-    if not course.teaching:
+    if not course.staff:
         query = query.where(AssignmentRow.opens_at <= shared_now(session))
 
     tasks: dict[AssignmentRow, list[Task]] = {}
@@ -127,6 +141,16 @@ def find(session: Session, course: Course, assignment_id: int) -> Assignment | N
     return next((each for each in of_course(session, course) if each.id == assignment_id), None)
 
 
+def setting(session: Session, problem: str, user_ids: Collection[int]) -> list[tuple[Course, Assignment]]:
+    """Those that have opened and have this problem, in any course in which one of these users learns."""
+    return [
+        (course, assignment)
+        for course in courses.with_learners(session, user_ids)
+        for assignment in of_course(session, course)
+        if problem in assignment.problems
+    ]
+
+
 def extend(
     session: Session, course: Course, assignment: Assignment, learner: Member, due_at: datetime
 ) -> None:
@@ -141,6 +165,15 @@ def extend(
         {"assignment_id": assignment.id, "user_id": learner.user_id},
         {"due_at": due_at},
     )
+
+
+def share_extensions(session: Session, course_id: int, giver_id: int, taker_id: int) -> None:
+    """Between two accounts of one learner. The taker keeps the later of two."""
+    granted = select(ExtensionRow.assignment_id, ExtensionRow.due_at).filter_by(user_id=giver_id)
+    granted_here = granted.join(AssignmentRow).where(AssignmentRow.course_id == course_id)
+    for assignment_id, due_at in session.execute(granted_here).all():
+        key = {"assignment_id": assignment_id, "user_id": taker_id}
+        upsert(session, ExtensionRow, key, {"due_at": due_at}, only_if=ExtensionRow.due_at < due_at)
 
 
 def end_extension(session: Session, assignment: Assignment, learner: Member) -> None:

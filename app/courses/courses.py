@@ -2,6 +2,8 @@
 
 import re
 import secrets
+from collections.abc import Collection
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -13,6 +15,7 @@ from app.courses.errors import CourseError, StaleError
 from app.courses.fields import Revision, Title
 from app.courses.times import zone_names
 from grader.frozen import Frozen
+from store.access import staff_roles
 from store.course_tables import AssignmentRow, CourseRole, CourseRow, MemberRow
 from store.models import Role
 from store.users import User
@@ -40,7 +43,18 @@ class Course(Frozen):
     time_zone: str
     revision: int
     teaching: bool = Field(description="Whether the caller is one of its instructors, or an admin.")
+    staff: bool = Field(description="Whether the caller is teaching it, or is one of its assistants.")
     join_code: str | None = Field(description="Only for instructors. Null if joining by a code is off.")
+    archived_at: datetime | None = Field(description="Nothing that is submitted from then on counts.")
+
+    @property
+    def editable(self) -> bool:
+        return self.teaching and not self.archived_at
+
+
+def refuse_if_archived(course: Course) -> None:
+    if course.archived_at:
+        raise StaleError("The course is archived, so nothing in it can change. An instructor can restore it.")
 
 
 def create(session: Session, instructor: User, draft: CourseDraft) -> Course:
@@ -85,7 +99,7 @@ def set_joining(session: Session, course: Course, is_open: bool) -> str | None:
 def join(session: Session, user: User, code: str) -> Course:
     """Case, spaces and hyphens in the code do not matter."""
     code = re.sub("[^0-9A-Z]", "", code.upper())
-    course_id = session.scalar(select(CourseRow.id).where(CourseRow.join_code == code))
+    course_id = session.scalar(select(CourseRow.id).filter_by(join_code=code, archived_at=None))
     if course_id is None:
         raise CourseError("No course has this code. Ask your instructor for the current one.")
 
@@ -115,6 +129,21 @@ def find(session: Session, course_id: int, user: User) -> Course | None:
     return _course(*found, user) if found else None
 
 
+def with_learners(session: Session, user_ids: Collection[int]) -> list[Course]:
+    """Those in which any of these learn, as a learner sees them."""
+    learning = select(MemberRow.course_id).filter_by(role=CourseRole.LEARNER)
+    is_theirs = CourseRow.id.in_(learning.where(MemberRow.user_id.in_(user_ids)))
+    return [_course(row, None, None) for row in session.scalars(select(CourseRow).where(is_theirs))]
+
+
+def whole(session: Session, course_id: int) -> Course:
+    """As its staff see it, for work that no user has asked for."""
+    row = session.get(CourseRow, course_id)
+    if row is None:
+        raise StaleError("This course has been deleted.")
+    return _course(row, None, None).model_copy(update={"staff": True})
+
+
 def _seen_by(user: User) -> Select[CourseRow, CourseRole]:
     is_member = (
         (MemberRow.course_id == CourseRow.id) & (MemberRow.user_id == user.id) & ~MemberRow.awaits_link
@@ -122,8 +151,9 @@ def _seen_by(user: User) -> Select[CourseRow, CourseRole]:
     return select(CourseRow, MemberRow.role).join(MemberRow, is_member, isouter=user.role is Role.ADMIN)
 
 
-def _course(row: CourseRow, role: CourseRole | None, user: User) -> Course:
-    teaching = user.role is Role.ADMIN or (role is CourseRole.INSTRUCTOR and user.is_staff)
+def _course(row: CourseRow, role: CourseRole | None, user: User | None) -> Course:
+    is_admin = user is not None and user.role is Role.ADMIN
+    teaching = is_admin or (role is CourseRole.INSTRUCTOR and role in staff_roles(user))
     code = row.join_code if teaching else None
     return Course(
         id=row.id,
@@ -131,7 +161,9 @@ def _course(row: CourseRow, role: CourseRole | None, user: User) -> Course:
         time_zone=row.time_zone,
         revision=row.revision,
         teaching=teaching,
+        staff=teaching or role in staff_roles(user),
         join_code=code,
+        archived_at=row.archived_at,
     )
 
 

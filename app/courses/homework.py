@@ -5,10 +5,11 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.courses import earlier_work
+from app.courses import assignments, courses, earlier_work, gradebook, members
 from app.courses.earlier_work import Uncounted
 from grader.frozen import Frozen
 from store import history
+from store.access import kept_id
 from store.clock import shared_now
 from store.course_tables import AssignmentRow, CourseRole, CourseRow, ExtensionRow, MemberRow, TaskRow
 from store.history import Progress
@@ -24,6 +25,7 @@ class Homework(Frozen):
     title: str
     due_at: datetime
     points: float
+    attempts_left: int | None
     uncounted: Uncounted | None
     """If they have solved it, but not for this assignment."""
 
@@ -36,7 +38,8 @@ def progress(session: Session, user: User) -> dict[str, Progress]:
 
 def of_problem(session: Session, learner: User, problem: str) -> list[Homework]:
     """From the assignments that have opened, by the learner's own deadline."""
-    is_theirs = (ExtensionRow.assignment_id == AssignmentRow.id) & (ExtensionRow.user_id == learner.id)
+    kept = kept_id(MemberRow.course_id, MemberRow.user_id)
+    is_theirs = (ExtensionRow.assignment_id == AssignmentRow.id) & (ExtensionRow.user_id == kept)
     rows = session.execute(
         select(AssignmentRow, CourseRow.time_zone, TaskRow.points, ExtensionRow.due_at)
         .join_from(TaskRow, AssignmentRow)
@@ -44,6 +47,7 @@ def of_problem(session: Session, learner: User, problem: str) -> list[Homework]:
         .join(MemberRow, MemberRow.course_id == CourseRow.id)
         .outerjoin(ExtensionRow, is_theirs)
         .where(MemberRow.user_id == learner.id, MemberRow.role == CourseRole.LEARNER, ~MemberRow.awaits_link)
+        .where(CourseRow.archived_at.is_(None))
         .where(TaskRow.problem == problem, AssignmentRow.opens_at <= shared_now(session))
     ).all()
 
@@ -56,8 +60,18 @@ def of_problem(session: Session, learner: User, problem: str) -> list[Homework]:
             title=assignment.title,
             due_at=max(assignment.due_at, extension or assignment.due_at),
             points=points,
+            attempts_left=_attempts_left(session, learner, assignment, problem),
             uncounted=uncounted.get((assignment.id, problem)),
         )
         for assignment, time_zone, points, extension in rows
     )
     return sorted(found, key=lambda each: (each.due_at, each.assignment_id))
+
+
+def _attempts_left(session: Session, learner: User, row: AssignmentRow, problem: str) -> int | None:
+    course = courses.find(session, row.course_id, learner) if row.max_attempts else None
+    assignment = course and assignments.find(session, course, row.id)
+    member = course and members.find(session, course.id, learner.id)
+    if not (course and assignment and member):
+        return None
+    return gradebook.scorer(session, course, assignment, [member]).attempts_left(member.user_id, problem)

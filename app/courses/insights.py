@@ -1,16 +1,20 @@
 """Where a class is stuck, problem by problem."""
 
 from collections import defaultdict
+from typing import Any
 
 from pydantic import Field
-from sqlalchemy import ColumnElement, func, select
-from sqlalchemy.orm import InstrumentedAttribute, Session
+from sqlalchemy import Select, func, select
+from sqlalchemy.orm import Session
 
 from app.courses import gradebook, members
 from app.courses.assignments import Assignment
 from app.courses.courses import Course
+from app.courses.scoring import VERDICT
 from grader.frozen import Frozen
 from grader.results import Verdict
+from store import outcomes
+from store.access import kept_id
 from store.models import SubmissionRow
 
 _LISTED = 5
@@ -35,14 +39,18 @@ class Insight(Frozen):
 
 def of_assignment(session: Session, course: Course, assignment: Assignment) -> list[Insight]:
     """Failures of the platform are left out."""
-    judged = gradebook.counted(course, assignment) & (SubmissionRow.verdict != Verdict.INTERNAL_ERROR)
-    is_accepted = SubmissionRow.verdict == Verdict.ACCEPTED
+    judged = (
+        select(SubmissionRow.problem)
+        .select_from(outcomes.submissions_for(assignment.id))
+        .where(gradebook.counted(course, assignment), VERDICT != Verdict.INTERNAL_ERROR)
+    )
+    is_accepted = VERDICT == Verdict.ACCEPTED
 
     learners = members.count_learners(session, course.id)
-    tried, solved = _learners(session, judged), _learners(session, judged & is_accepted)
+    tried, solved = _learners(session, course, judged), _learners(session, course, judged.where(is_accepted))
     cases, causes, verdicts = (
-        _obstacles(session, judged & ~is_accepted, column)
-        for column in (SubmissionRow.failing_case, SubmissionRow.cause, SubmissionRow.verdict)
+        _obstacles(session, course, judged.where(~is_accepted), column)
+        for column in ("failing_case", "cause", "verdict")
     )
     return [
         Insight(
@@ -58,18 +66,18 @@ def of_assignment(session: Session, course: Course, assignment: Assignment) -> l
     ]
 
 
-def _learners(session: Session, which: ColumnElement[bool]) -> dict[str, int]:
-    query = select(SubmissionRow.problem, func.count(SubmissionRow.user_id.distinct())).where(which)
+def _learners(session: Session, course: Course, which: Select[Any]) -> dict[str, int]:
+    query = which.add_columns(func.count(kept_id(course.id).distinct()))
     return dict(session.execute(query.group_by(SubmissionRow.problem)).all())
 
 
 def _obstacles(
-    session: Session, which: ColumnElement[bool], name: InstrumentedAttribute[str | None]
+    session: Session, course: Course, which: Select[Any], column: str
 ) -> dict[str, list[Obstacle]]:
-    learners = func.count(SubmissionRow.user_id.distinct())
+    name, learners = outcomes.column(column), func.count(kept_id(course.id).distinct())
     query = (
-        select(SubmissionRow.problem, name, learners, func.count(), func.max(SubmissionRow.id))
-        .where(which, name.is_not(None))
+        which.add_columns(name, learners, func.count(), func.max(SubmissionRow.id))
+        .where(name.is_not(None))
         .group_by(SubmissionRow.problem, name)
         .order_by(learners.desc(), func.count().desc(), name)
     )

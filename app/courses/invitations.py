@@ -116,10 +116,15 @@ def accept(session: Session, token: str, password_hash: str) -> User:
     if session.scalar(first_password.returning(UserRow.id)) is None:
         raise CourseError(SPENT)
 
+    hand_over(session, token, user)
+    return user
+
+
+def hand_over(session: Session, token: str, user: User) -> None:
+    """Whoever holds the link now has the account, and with it the link's course alone."""
     course_id = _use_up(session, token)
     elsewhere = update(MemberRow).where(MemberRow.user_id == user.id, MemberRow.course_id != course_id)
     session.execute(elsewhere.values(awaits_link=True))
-    return user
 
 
 def confirm(session: Session, token: str, user: User) -> int:
@@ -135,7 +140,7 @@ def confirm(session: Session, token: str, user: User) -> int:
 
 def _owner_of(token: str) -> Select[int]:
     works = (InvitationRow.secret_hash == digest(token)) & (InvitationRow.expires_at > now())
-    return select(UserRow.id).join(InvitationRow).where(works)
+    return select(UserRow.id).join(InvitationRow).where(works, ~UserRow.is_suspended)
 
 
 def _use_up(session: Session, token: str) -> int:

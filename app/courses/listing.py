@@ -7,6 +7,7 @@ learners. An instructor's problem is kept from the whole site, since anyone can 
 from collections.abc import Collection
 from datetime import datetime
 from enum import Enum, auto
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, false, func, select
 from sqlalchemy.orm import Session
@@ -14,9 +15,11 @@ from sqlalchemy.orm import Session
 from app.courses.times import days_late
 from grader.problems import Problem
 from grader.problems.catalog import BUILT_IN_PROBLEMS
+from store.access import kept_id, staff_roles
 from store.clock import shared_now
 from store.course_tables import AssignmentRow, CourseRole, CourseRow, ExtensionRow, MemberRow, TaskRow
 from store.models import Role
+from store.upload_tables import UploadedProblemRow
 from store.users import User
 
 
@@ -51,13 +54,17 @@ def hidden_problems(session: Session, user: User | None, problems: Collection[Pr
             waiting.discard(slug)
         elif unlisted and (role or not (slug in by_slug and _is_built_in(by_slug[slug]))):
             held.add(slug)
-        if (role and is_open) or (role is CourseRole.INSTRUCTOR and is_staff):
+        if (role and is_open) or role in staff_roles(user):
             given.add(slug)
 
     # Instructors must see a new folder to assign it. From then on it is that course's.
     if is_staff:
         waiting &= {task.problem for task in tasks}
-    return (waiting | held) - given
+    hidden = (waiting | held) - given
+
+    if hidden and user and is_staff:
+        hidden -= set(session.scalars(select(UploadedProblemRow.slug).filter_by(owner_id=user.id)))
+    return hidden
 
 
 def is_unlisted(session: Session, user: User, problem: Problem) -> bool:
@@ -81,32 +88,72 @@ def model_access(session: Session, user: User | None, problem: Problem) -> Model
     if user and user.role is Role.ADMIN:
         return ModelAccess.OPEN
 
+    roles = _roles(session, user, problem.slug)
+
+    # This comes first, or an instructor who learns elsewhere could open it by assigning it.
+    if CourseRole.LEARNER in roles.where_it_earns:
+        return ModelAccess.CLOSED
+    if any(role in staff_roles(user) for role in roles.everywhere):
+        return ModelAccess.OPEN
+    if roles.where_it_earns and not _is_built_in(problem):
+        return ModelAccess.CLOSED
+    return ModelAccess.ONCE_SOLVED
+
+
+def limits_attempts(session: Session, user: User, slug: str) -> bool:
+    """Whether an assignment that can still earn the user points limits the attempts at this problem."""
+    kept = kept_id(MemberRow.course_id, MemberRow.user_id)
+    rows = session.execute(
+        select(AssignmentRow, ExtensionRow.due_at, CourseRow.time_zone)
+        .join_from(TaskRow, AssignmentRow)
+        .join(CourseRow, CourseRow.id == AssignmentRow.course_id)
+        .join(MemberRow, _is_member(user) & (MemberRow.role == CourseRole.LEARNER))
+        .outerjoin(
+            ExtensionRow, (ExtensionRow.assignment_id == AssignmentRow.id) & (ExtensionRow.user_id == kept)
+        )
+        .where(
+            TaskRow.problem == slug, AssignmentRow.max_attempts.is_not(None), CourseRow.archived_at.is_(None)
+        )
+    )
+    moment = shared_now(session)
+    return any(
+        assignment.opens_at <= moment and _can_earn(assignment, extension, time_zone, moment)
+        for assignment, extension, time_zone in rows
+    )
+
+
+def earns_elsewhere(session: Session, user: User, slug: str) -> bool:
+    """Whether the problem can still earn points in a course that this user does not teach."""
+    return any(role is not CourseRole.INSTRUCTOR for role in _roles(session, user, slug).where_it_earns)
+
+
+class _Roles(NamedTuple):
+    """A user's, or None, in the course of each assignment that sets a problem."""
+
+    everywhere: list[CourseRole | None]
+    where_it_earns: list[CourseRole | None]
+
+
+def _roles(session: Session, user: User | None, slug: str) -> _Roles:
     last_extension = (
         select(func.max(ExtensionRow.due_at)).where(ExtensionRow.assignment_id == AssignmentRow.id)
     ).scalar_subquery()
     rows = session.execute(
-        select(AssignmentRow, last_extension, CourseRow.time_zone, MemberRow.role)
+        select(AssignmentRow, last_extension, CourseRow, MemberRow.role)
         .join_from(TaskRow, AssignmentRow)
         .join(CourseRow, CourseRow.id == AssignmentRow.course_id)
         .outerjoin(MemberRow, _is_member(user))
-        .where(TaskRow.problem == problem.slug)
+        .where(TaskRow.problem == slug)
     ).all()
 
     moment = shared_now(session)
-    roles_where_it_earns = [
+    where_it_earns: list[CourseRole | None] = [
         role
-        for assignment, extension, time_zone, role in rows
-        if _can_earn(assignment, extension, time_zone, moment)
+        for assignment, extension, course, role in rows
+        if not course.archived_at and _can_earn(assignment, extension, course.time_zone, moment)
     ]
 
-    # This comes first, or an instructor who learns elsewhere could open it by assigning it.
-    if CourseRole.LEARNER in roles_where_it_earns:
-        return ModelAccess.CLOSED
-    if user and user.is_staff and any(row.role is CourseRole.INSTRUCTOR for row in rows):
-        return ModelAccess.OPEN
-    if roles_where_it_earns and not _is_built_in(problem):
-        return ModelAccess.CLOSED
-    return ModelAccess.ONCE_SOLVED
+    return _Roles([row.role for row in rows], where_it_earns)
 
 
 def _can_earn(
@@ -114,13 +161,16 @@ def _can_earn(
 ) -> bool:
     """Now or once it opens, for the learner with the latest deadline."""
     due_at = max(assignment.due_at, extension or assignment.due_at)
+    if assignment.closes_at and moment > max(assignment.closes_at, due_at):
+        return False
     return days_late(moment, due_at, time_zone) * assignment.late_percent < 100
 
 
 def _is_member(user: User | None) -> ColumnElement[bool]:
     if user is None:
         return false()
-    return (MemberRow.course_id == AssignmentRow.course_id) & (MemberRow.user_id == user.id)
+    is_in_role = (MemberRow.role == CourseRole.LEARNER) | ~MemberRow.awaits_link
+    return (MemberRow.course_id == AssignmentRow.course_id) & (MemberRow.user_id == user.id) & is_in_role
 
 
 def _is_built_in(problem: Problem) -> bool:

@@ -1,7 +1,8 @@
 """Grading an assignment's submissions again, after a problem is mended.
 
 Each submission is copied, with its seed, into the background of the queue. Nothing that a learner sees
-changes until the regrade is applied, and then the results that it replaces are kept.
+changes until the regrade is applied, and then the results that it replaces are kept. It changes the
+grades of its own assignment only.
 """
 
 from datetime import datetime
@@ -31,10 +32,11 @@ from app.courses.errors import CourseError
 from grader.frozen import Frozen
 from grader.problems import Problem
 from grader.results import Verdict
-from store import heartbeats, model_times, regrade_copies
+from store import heartbeats, model_times, outcomes, regrade_copies
 from store.clock import shared_now
-from store.course_tables import RegradeItemRow, RegradeRow
+from store.course_tables import Action, AdjustmentRow, RegradeItemRow, RegradeRow
 from store.models import Status, SubmissionRow
+from store.users import User
 
 
 class Stage(StrEnum):
@@ -80,24 +82,30 @@ def start(session: Session, course: Course, assignment: Assignment, problem: Pro
     session.flush()
 
     pairs = regrade_copies.queue_copies(
-        session, belongs & is_finished, problem.version, _gpu_for(session, belongs)
+        session, assignment.id, belongs & is_finished, problem.version, _gpu_for(session, assignment, belongs)
     )
-    items = pairs.add_columns(SubmissionRow.verdict, literal(row.id))
+    numbers = pairs.subquery()
+    items = select(*numbers.c, outcomes.column("verdict"), literal(row.id)).join_from(
+        outcomes.submissions_for(assignment.id), numbers, numbers.c[0] == SubmissionRow.number
+    )
     columns = ("submission_number", "copy_number", "earlier_verdict", "regrade_id")
     session.execute(insert(RegradeItemRow).from_select(columns, items))
     return _regrade(session, row)
 
 
-def _gpu_for(session: Session, originals: ColumnElement[bool]) -> ColumnElement[str | None]:
+def _gpu_for(
+    session: Session, assignment: Assignment, originals: ColumnElement[bool]
+) -> ColumnElement[str | None]:
     """Each one's own model if that is up, or else another. The virtual GPU never overrules a real one."""
     devices = [worker.device for worker in heartbeats.live(session)]
     live = sorted({device.name for device in devices if device.kind == "gpu"})
-    used = session.scalar(select(func.min(SubmissionRow.gpu)).where(originals))
+    gpu, submissions = outcomes.column("gpu"), outcomes.submissions_for(assignment.id)
+    used = session.scalar(select(func.min(gpu)).select_from(submissions).where(originals))
 
     if used and devices and not live:
         raise CourseError("Some of these were timed on a GPU, and no worker with one is up to regrade them.")
     other = live[0] if live and used not in live else used
-    return case((SubmissionRow.gpu.in_(live), SubmissionRow.gpu), else_=literal(other, Text))
+    return case((gpu.in_(live), gpu), else_=literal(other, Text))
 
 
 def of_assignment(session: Session, assignment: Assignment) -> list[Regrade]:
@@ -112,30 +120,57 @@ def find(session: Session, assignment: Assignment, regrade_id: int) -> Regrade |
 
 
 def apply(
-    session: Session, course: Course, assignment: Assignment, regrade: Regrade, problem: Problem
+    session: Session, course: Course, assignment: Assignment, regrade: Regrade, problem: Problem, by: User
 ) -> None:
-    """Applying it a second time does nothing."""
+    """Each grade that it changes is recorded. Applying it again does nothing."""
     if regrade.stage is Stage.RUNNING:
         raise CourseError("The regrade is still running.")
     if regrade.stage is Stage.READY and problem.version != regrade.problem_version:
         raise CourseError("The problem has changed since this regrade began. Discard it and start another.")
 
-    applied = (
-        update(RegradeRow).filter_by(id=regrade.id, applied_at=None).values(applied_at=shared_now(session))
-    )
+    assignments.lock(session, assignment)
+    before, now = _grades(session, course, assignment, regrade.problem), shared_now(session)
+    applied = update(RegradeRow).filter_by(id=regrade.id, applied_at=None).values(applied_at=now)
     if session.scalar(applied.returning(RegradeRow.id)) is None:
         return
 
     # Only what the preview shows: a learner or a task may have left the assignment since the start.
+    still_counted = select(SubmissionRow.number).where(gradebook.counted(course, assignment))
+    items = delete(RegradeItemRow).filter_by(regrade_id=regrade.id)
+    session.execute(items.where(RegradeItemRow.submission_number.not_in(still_counted)))
+    regrade_copies.free_discarded(session)
+
     copy = aliased(SubmissionRow)
     pairs = (
         select(RegradeItemRow.submission_number, RegradeItemRow.copy_number)
-        .join(SubmissionRow, SubmissionRow.number == RegradeItemRow.submission_number)
         .join(copy, copy.number == RegradeItemRow.copy_number)
         .where(RegradeItemRow.regrade_id == regrade.id, copy.verdict != Verdict.INTERNAL_ERROR)
-        .where(gradebook.counted(course, assignment))
     )
+    outcomes.keep(session, assignment.id, pairs)
     regrade_copies.replace_results(session, pairs, regrade.problem)
+
+    session.add_all(
+        AdjustmentRow(
+            assignment_id=assignment.id,
+            user_id=user_id,
+            problem=regrade.problem,
+            action=Action.REGRADED,
+            points_before=before[user_id],
+            points_after=points,
+            regrade_id=regrade.id,
+            made_by=by.id,
+            made_at=now,
+        )
+        for user_id, points in _grades(session, course, assignment, regrade.problem).items()
+        if points != before.get(user_id, points)
+    )
+
+
+def _grades(session: Session, course: Course, assignment: Assignment, problem: str) -> dict[int, float]:
+    """By user id."""
+    tasks = tuple(task for task in assignment.tasks if task.problem == problem)
+    sheet = gradebook.sheet(session, course, assignment.model_copy(update={"tasks": tasks}))
+    return {line.learner.user_id: line.points for line in sheet.lines}
 
 
 def discard(session: Session, regrade: Regrade) -> None:

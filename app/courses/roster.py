@@ -13,11 +13,8 @@ from app.courses.members import Member
 from app.courses.roster_file import Person, Roster
 from grader.frozen import Frozen
 from store import users
-from store.course_tables import CourseRole, MemberRow
-from store.upsert import upsert_all
+from store.course_tables import CourseRole
 from store.users import NameTakenError, fold
-
-_DETAILS = ("full_name", "student_id")
 
 
 class Action(StrEnum):
@@ -50,19 +47,21 @@ class Plan(Frozen):
 
 
 def preview(session: Session, course_id: int, roster: Roster) -> Plan:
-    enrolled = {member.user_id: member for member in members.of_course(session, course_id)}
+    enrolled = members.by_user_id(session, course_id)
     accounts = users.find_all(session, [person.account for person in roster.people])
     unclaimed = invitations.unclaimed(session, accounts.values())
 
     steps = []
     for person in roster.people:
         user = accounts.get(person.account)
-        member = enrolled.pop(user.id, None) if user else None
+        member = enrolled.get(user.id) if user else None
         action = _update_of(member, person) if member else Action.ENROL if user else Action.CREATE
         gets_link = user is None or (member is None and user.id in unclaimed)
         steps.append(Step(**vars(person), action=action, gets_link=gets_link))
 
-    not_listed = tuple(member.account for member in enrolled.values() if member.role is CourseRole.LEARNER)
+    listed = {enrolled.get(user.id) for user in accounts.values()}
+    absent = (member for member in dict.fromkeys(enrolled.values()) if member not in listed)
+    not_listed = tuple(member.account for member in absent if member.role is CourseRole.LEARNER)
     return Plan(steps=tuple(steps), notes=roster.notes, not_listed=not_listed)
 
 
@@ -77,7 +76,10 @@ def carry_out(session: Session, course_id: int, roster: Roster, token_for: Token
 
     _enrol(session, course_id, [step for step in plan.steps if step.action is not Action.NOTHING])
     enrolled = {fold(member.account): member for member in members.of_course(session, course_id)}
-    newcomers = [enrolled[fold(step.account)] for step in plan.steps if step.gets_link]
+
+    # An account that has come back merged into another needs no link.
+    names = (fold(step.account) for step in plan.steps if step.gets_link)
+    newcomers = [enrolled[name] for name in names if name in enrolled]
     issued = invitations.issue(session, course_id, newcomers, token_for)
     return plan.model_copy(update={"invitations": tuple(issued)})
 
@@ -88,14 +90,12 @@ def _update_of(member: Member, person: Person) -> Action:
 
 
 def _enrol(session: Session, course_id: int, steps: Sequence[Step]) -> None:
-    """What the file leaves empty is kept, and so is a member's role."""
     accounts = users.find_all(session, [step.account for step in steps])
     members.bring_back(session, course_id, [user.id for user in accounts.values()])
-    enrolled = {member.user_id: member for member in members.of_course(session, course_id)}
+    enrolled = members.by_user_id(session, course_id)
 
-    rows = []
+    listed = {}
     for step in steps:
         user_id = accounts[step.account].id
-        details = {name: getattr(step, name) or getattr(enrolled.get(user_id), name, "") for name in _DETAILS}
-        rows.append({"course_id": course_id, "user_id": user_id, "role": CourseRole.LEARNER, **details})
-    upsert_all(session, MemberRow, rows, changing=_DETAILS)
+        listed[enrolled[user_id].user_id if user_id in enrolled else user_id] = step
+    members.enrol_listed(session, course_id, listed)

@@ -6,9 +6,9 @@ from itertools import islice
 
 from app.accounts import is_name
 from app.courses.errors import CourseError
-from app.courses.roster_header import OPEN_QUOTE, Column, Header, choose_columns, find_header
+from app.courses.roster_header import Column, Header, choose_columns, find_delimiter, find_header
 from app.courses.roster_rows import Faulty, PassedOver, Person, has_address, read_row
-from app.courses.table_file import Row, TableError, clean, quoted, read_table
+from app.courses.table_file import Row, TableError, clean, quoted, read_lines, read_rows
 from store.users import fold
 
 __all__ = ["MAX_FAULTS", "MAX_PEOPLE", "MAX_ROSTER_BYTES", "Person", "Roster", "RosterError", "read_roster"]
@@ -41,12 +41,11 @@ def read_roster(data: bytes) -> Roster:
         raise RosterError("The file is larger than 1 MB. Remove columns that are not needed, such as grades.")
 
     try:
-        table = read_table(data)
-        header = find_header(table)
+        lines, delimiters = read_lines(data)
+        rows = list(islice(read_rows(lines, find_delimiter(lines, delimiters)), _MAX_ROWS + 1))
+        header = find_header(rows)
     except TableError as error:
         raise RosterError(str(error)) from None
-
-    rows = list(islice(table.rows(header.delimiter), _MAX_ROWS + 1))
     if len(rows) > _MAX_ROWS:
         raise RosterError(f"The file has more than {_MAX_ROWS:,} rows. The limit is {MAX_PEOPLE:,} people.")
 
@@ -58,8 +57,6 @@ def read_roster(data: bytes) -> Roster:
     notes = [_columns_note(header, columns), *reading.notes()]
     if not reading.people:
         raise RosterError(f"Row {header.row.number}: no learner is listed below this header.", *notes[1:])
-    if table.is_encoding_assumed:
-        notes.append("The file was read as Windows-1252. If accents look wrong, save it as CSV UTF-8.")
     return Roster(tuple(reading.people.values()), tuple(notes))
 
 
@@ -118,22 +115,19 @@ class _Reading:
 
             if row.number <= self._header.row.number:
                 repeatable.add(content)
-                self._check_heading(row)
-            elif content in repeatable and not row.has_open_quote:
+                if row is not self._header.row:
+                    self._check_title(row)
+            elif content in repeatable:
                 self._pass_over(row.number, "the title or the header again")
             else:
                 body.append(row)
         return body
 
-    def _check_heading(self, row: Row) -> None:
+    def _check_title(self, row: Row) -> None:
         header = self._header
         places = [header.candidates.get(column, [0])[0] for column in (Column.LOGIN, Column.EMAIL)]
 
-        if row.has_open_quote:
-            self.faults.append((row.number, OPEN_QUOTE))
-        elif row.number == header.row.number:
-            return
-        elif any(has_address(row, index) for index in places) and not row.cell(0).endswith(":"):
+        if any(has_address(row, index) for index in places) and not row.cell(0).endswith(":"):
             # Sorting a sheet can leave its header among the people.
             cause = f"someone is listed above the header in row {header.row.number}. Move or remove the row."
             self.faults.append((row.number, cause))

@@ -3,15 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
 
-from app.courses.table_file import SAVE_AS_CSV, Row, Table, TableError, clean, quoted
+from app.courses.table_file import SAVE_AS_CSV, Row, TableError, clean, likeliest, quoted, read_rows
 
-MAX_TITLE_ROWS = 50
-OPEN_QUOTE = 'a quote (") is not closed in its cell, and hides the rows below. Close it or remove it.'
-
+_MAX_TITLE_ROWS = 50
 _LONGEST_HEADING = 60
 _MAX_COLUMNS = 500
 _MAX_RIVALS = 10
@@ -51,7 +50,7 @@ _HEADINGS = {
     Column.LAST_NAME: ("(student)?(last|family|sur)name|last|nachname|nomdefamille|apellidos?",),
     Column.STUDENT_ID: (
         "(student)?sis(user)?id",
-        "(student|learner)(id|idnumber|number|no|nr)|id(number|no)|sid|matriculationnumber"
+        "(student|learner)(id|idnumber|number|no|nr)|id(number|no)|sid|orgdefinedid|matriculationnumber"
         "|matrikel(nummer|nr)|idnummer|numerodidentification|numerodeid",
         "id",
     ),
@@ -67,32 +66,46 @@ _PATTERNS = [
 @dataclass(frozen=True)
 class Header:
     row: Row
-    delimiter: str
     candidates: Mapping[Column, Sequence[int]]
     width: int
     is_canvas_gradebook: bool
+    is_brightspace: bool
 
     def heading(self, index: int) -> str:
         return quoted(self.row.cell(index))
 
     def key(self, index: int) -> str:
-        return _key(self.row.saved(index))
+        return _key(self.row.cell(index))
 
 
-def find_header(table: Table) -> Header:
-    """The first row with several known headings, else with one. The delimiter is the one that shows it."""
-    found = [
-        header
-        for delimiter in table.delimiters
-        for row in islice(table.rows(delimiter), MAX_TITLE_ROWS + 1)
-        if (header := as_header(row, delimiter))
-    ]
-    if not found:
-        raise TableError(_why_no_header(table))
-    return min(found, key=lambda each: (len(each.candidates) == 1, each.row.number, -len(each.row.cells)))
+def find_delimiter(lines: list[str], delimiters: str) -> str:
+    """One of those that show the header best. Commas in names or in grades can make another look likelier."""
+    ranks: dict[str, tuple[bool, int, int]] = {}
+    for delimiter in delimiters:
+        with suppress(TableError):
+            for row in islice(read_rows(lines, delimiter), _MAX_TITLE_ROWS + 1):
+                if header := as_header(row):
+                    rank = (len(header.candidates) == 1, row.number, -len(row.cells))
+                    ranks[delimiter] = min(rank, ranks.get(delimiter, rank))
+
+    best = [delimiter for delimiter, rank in ranks.items() if rank == min(ranks.values())]
+    return likeliest(best or list(delimiters), lines)
 
 
-def as_header(row: Row, delimiter: str) -> Header | None:
+def find_header(rows: Sequence[Row]) -> Header:
+    """The first row with several known headings, else with one."""
+    if not rows:
+        raise TableError("The file is empty.")
+    if found := list(filter(None, map(as_header, rows[: _MAX_TITLE_ROWS + 1]))):
+        return min(found, key=lambda each: len(each.candidates) == 1)
+
+    raise TableError(
+        f"Row {rows[0].number}: {quoted(rows[0].text.strip())} is no header, and none follows. "
+        f'Put headings above the people, with "Email" or "Username" among them. {SAVE_AS_CSV}'
+    )
+
+
+def as_header(row: Row) -> Header | None:
     """None unless one of the cells names a column of logins or email addresses."""
     # Grades have no letters.
     cells = enumerate(row.cells[:_MAX_COLUMNS])
@@ -115,7 +128,8 @@ def as_header(row: Row, delimiter: str) -> Header | None:
         return None
 
     width = max(index for index, cell in enumerate(row.cells, 1) if cell.strip())
-    return Header(row, delimiter, candidates, width, is_canvas_gradebook)
+    is_brightspace = not {"orgdefinedid", "endoflineindicator"}.isdisjoint(keys.values())
+    return Header(row, candidates, width, is_canvas_gradebook, is_brightspace)
 
 
 def choose_columns(header: Header, rows: Sequence[Row]) -> tuple[dict[Column, int], list[str]]:
@@ -175,19 +189,3 @@ def _letters(index: int) -> str:
     """As a spreadsheet names a column."""
     before, last = divmod(index, 26)
     return (_letters(before - 1) if before else "") + chr(ord("A") + last)
-
-
-def _why_no_header(table: Table) -> str:
-    if re.search("[\x00-\x08\x0e-\x1a]", table.text) or table.text.lstrip().startswith(("<", "{")):
-        return f"The file is not CSV. {SAVE_AS_CSV}"
-
-    rows = list(islice(table.rows(table.delimiters[0]), MAX_TITLE_ROWS + 1))
-    if not rows:
-        return "The file is empty."
-    if unclosed := next((row for row in rows if row.has_open_quote), None):
-        return f"Row {unclosed.number}: {OPEN_QUOTE}"
-    return (
-        f"Row {rows[0].number}: {quoted(rows[0].text.strip())} is no header, and none follows. "
-        'Put headings above the people, with "Email" or "Username" among them, '
-        "separated by commas, semicolons or tabs."
-    )

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from app.accounts import NAME_RULE, is_name
-from app.courses.roster_header import OPEN_QUOTE, Column, Header, as_header
-from app.courses.table_file import Row, is_garbled, quoted
+from app.courses.roster_header import Column, Header, as_header
+from app.courses.table_file import OPEN_QUOTE, Row, quoted
 
 MAX_FULL_NAME_LENGTH = 200
 MAX_STUDENT_ID_LENGTH = 64
@@ -21,7 +21,7 @@ _SUMMARY = re.compile(r"((grand|overall|class) )?(totals?|average):?", re.IGNORE
 _LEARNER_ROLE = re.compile(r"\b(student|learner|participant|audit|teilnehmer|étudiant|estudiante)|^1?$")
 _STAFF_ROLE = re.compile(
     r"teach|instructor|lecturer|professor|faculty|tutor|assistant|grader|staff|designer|observer|manager"
-    r"|admin|trainer|\b[gu]?ta(enrollment)?\b|^[23]$"
+    r"|admin|trainer|\breader\b|\b[gu]?ta(enrollment)?\b|^[23]$"
 )
 
 
@@ -49,6 +49,9 @@ def read_row(row: Row, header: Header, columns: Mapping[Column, int]) -> Person 
         return Faulty((cause,))
 
     cells = {column: row.cell(index) for column, index in columns.items()}
+    if header.is_brightspace:
+        cells = {column: cell.removeprefix("#") for column, cell in cells.items()}
+
     account_column = Column.LOGIN if Column.LOGIN in columns else Column.EMAIL
     name_in_address, account = _split_address(cells[account_column])
     full_name = _full_name(cells, header, columns) or name_in_address
@@ -60,7 +63,7 @@ def read_row(row: Row, header: Header, columns: Mapping[Column, int]) -> Person 
     if _STAFF_ROLE.search(role.casefold()):
         return PassedOver("a teacher, a TA or another who is no learner", account)
 
-    other = None if "@" in account else as_header(row, header.delimiter)
+    other = None if "@" in account else as_header(row)
     if other and len(other.candidates) > 1:
         if other.candidates == header.candidates:
             return PassedOver("the title or the header again")
@@ -87,10 +90,10 @@ def has_address(row: Row, index: int) -> bool:
 
 
 def _misalignment(row: Row, header: Header, columns: Mapping[Column, int]) -> str | None:
-    if row.has_open_quote or any(_holds_rows(cell, header) for cell in row.cells):
+    if any(_holds_rows(cell, header) for cell in row.cells):
         return OPEN_QUOTE
 
-    advice = f"Put quotes around a cell that holds {quoted(header.delimiter)}"
+    advice = f"Put quotes around a cell that holds {quoted(row.delimiter)}"
     if extra := next(filter(None, map(row.cell, range(header.width, len(row.cells)))), None):
         return f"{quoted(extra)} is beyond the last heading. {advice}, or give the column a heading."
 
@@ -105,8 +108,8 @@ def _misalignment(row: Row, header: Header, columns: Mapping[Column, int]) -> st
 def _holds_rows(cell: str, header: Header) -> bool:
     """Two stray quotes in one column, such as ditto marks, make valid CSV of the rows between them."""
     breaks = cell.count("\n")
-    is_whole_rows = 0 < breaks * (header.width - 1) == cell.count(header.delimiter)
-    return is_whole_rows and ("@" in cell or cell[0] in ("\n", header.delimiter))
+    is_whole_rows = 0 < breaks * (header.width - 1) == cell.count(header.row.delimiter)
+    return is_whole_rows and ("@" in cell or cell[0] in ("\n", header.row.delimiter))
 
 
 def _is_split_name(row: Row, index: int, header: Header, columns: Mapping[Column, int]) -> bool:
@@ -117,7 +120,7 @@ def _is_split_name(row: Row, index: int, header: Header, columns: Mapping[Column
 
     is_student_id = columns.get(Column.STUDENT_ID) == index + 1
     is_long = len(row.cells) > len(header.row.cells)
-    gap = header.delimiter + " "
+    gap = row.delimiter + " "
     has_lone_gap = (
         row.cell(index) + gap + rest in row.text and rest + gap not in row.text and gap not in header.row.text
     )
@@ -169,10 +172,15 @@ def _why_nobody(row: Row, account: str, full_name: str, student_id: str) -> str 
 
 
 def _damage(row: Row, column: Column, index: int) -> str | None:
-    cell = row.cell(index)
+    import ftfy  # As in `likeliest`.
+
+    if not (cell := row.cell(index)):
+        return None
+
+    saved = row.cells[index][:MAX_FULL_NAME_LENGTH]
     if any(unicodedata.category(character) == "Cc" for character in cell):
         cause = "holds a control character. Type it again."
-    elif is_garbled(row.saved(index)):
+    elif "\ufffd" in cell or ftfy.fix_encoding(saved) != saved:
         cause = "is garbled, as when a file mixes encodings. Type it again and save the file as CSV UTF-8."
     elif _ROUNDED_NUMBER.fullmatch(cell.removeprefix("'")):
         cause = "was rounded by a spreadsheet. Use the original export, or format the column as text."

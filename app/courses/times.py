@@ -35,6 +35,11 @@ def local(moment: datetime, time_zone: str) -> datetime:
     return moment.astimezone(ZoneInfo(time_zone))
 
 
+def shifted(moment: datetime, days: int, time_zone: str, new_zone: str) -> datetime:
+    """The same hour on the clock, `days` later. A skipped one moves on, and a repeated one is the first."""
+    return (local(moment, time_zone) + timedelta(days)).replace(tzinfo=ZoneInfo(new_zone)).astimezone(UTC)
+
+
 def days_late(submitted_at: datetime, due_at: datetime, time_zone: str) -> int:
     """Days begun since the deadline. Each ends at the deadline's hour, also across a clock change."""
     if submitted_at <= due_at:

@@ -9,6 +9,7 @@ from sqlalchemy import update
 from app.courses import assignments, courses, gradebook, members, roster
 from app.courses.assignments import AssignmentDraft
 from app.courses.courses import CourseDraft
+from app.courses.overrides import Marking
 from app.courses.roster_file import Person, Roster
 from store import queue, submissions, users
 from store.models import Role, SubmissionRow
@@ -71,6 +72,14 @@ class Classroom:
         job = self.commit(queue.claim, "worker", abilities(scan=version, sort=version))
         self.commit(queue.finish, job, result)
         return job
+
+    def mark(self, assignment, user, action, *arguments):
+        def act(session):
+            marking = Marking(session, self.course, assignment, learner, self.instructor)
+            return getattr(marking, action)(*arguments)
+
+        learner = self.member(user)
+        return self.commit(act)
 
     def lines(self, assignment):
         return self.commit(gradebook.sheet, self.course, assignment).lines

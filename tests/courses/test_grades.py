@@ -5,21 +5,23 @@ from datetime import datetime
 
 import pytest
 
-from app.courses import assignments, gradebook, insights, roster, spreadsheets
+from app.courses import assignments, exports, gradebook, insights, roster
 from app.courses.errors import CourseError
 from app.courses.roster_file import Person, Roster
 from grader.results import Result
-from store import model_times
+from store import model_times, regrade_copies
+from store.columns import now
 from tests.store.abilities import VIRTUAL_GPU
 from tests.store.results import failed, timed
 
 ON_A_LAPTOP = Result(verdict="accepted", summary="", device=VIRTUAL_GPU)
 BROKEN = Result(verdict="internal_error", summary="", device=None)
 ON_TIME, A_DAY_LATE = "2026-03-05T12:00Z", "2026-03-11T12:00Z"
+SETTING = model_times.Setting("scan", "v1", "triton", "H200")
 
 
 def time_the_model(room, median_us, source="model"):
-    room.commit(model_times.request, model_times.Setting("scan", "v1", "triton", "H200"), source)
+    room.commit(model_times.request, SETTING, source)
     room.grade_next(timed(median_us))
 
 
@@ -103,14 +105,36 @@ def test_speed_is_credited_against_the_model_on_the_same_gpu(room):
     assert "once the model is timed on A100" in room.lines(assignment)[2].cells[0].best.note
 
 
-def test_a_changed_model_sets_a_new_bar(room):
+def test_a_time_is_set_only_against_a_model_timed_by_the_same_clock(room):
     assignment = room.assign(speed_percent=100, speed_ratio=1)
-    room.submit(room.one, timed(20))
-    time_the_model(room, 10)
+    room.submit(room.one, timed(20, clock="events"))
+    assert "A regrade" in room.lines(assignment)[0].cells[0].best.note
+
+    room.commit(model_times.request, model_times.Setting("scan", "v1", "triton", "H200", "events"), "model")
+    room.grade_next(timed(10, clock="events"))
+    room.submit(room.two, timed(20))
     assert room.points(assignment) == [5, 0]
 
+    time_the_model(room, 4)
+    assert room.points(assignment) == [5, 2]
+
+
+def test_an_assignment_goes_by_the_model_that_it_opened_with(room):
+    def assign(**changes):
+        return room.assign(speed_percent=100, speed_ratio=1, due_at="2199-01-01T00:00", **changes)
+
+    before_any_time = assign()
+    time_the_model(room, 10)
     time_the_model(room, 16, source="a slower model")
-    assert room.points(assignment) == [8, 0]
+    room.commit(model_times.request, SETTING, "a wrong model")
+    room.grade_next(failed(""))
+    after_an_edit = assign(opens_at=now())
+    room.submit(room.one, timed(20), at=None)
+
+    time_the_model(room, 2, source="next term's")
+    room.commit(regrade_copies.free_discarded)
+
+    assert [room.points(each)[0] for each in (before_any_time, after_an_edit)] == [5, 8]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +154,7 @@ def test_points_that_may_still_rise_are_no_plain_number(room, works, points, pen
         room.submit(room.one, result, at)
 
     line, idle = room.lines(assignment)
-    header, row, idle_row = room.commit(spreadsheets.grades, room.course, [assignment]).decode().splitlines()
+    header, row, idle_row = room.commit(exports.grades, room.course, [assignment]).decode().splitlines()
 
     assert (line.points, line.pending, line.cells[0].pending, idle.pending) == (
         points,
@@ -222,7 +246,7 @@ def test_the_export_has_every_problem_and_the_totals(room):
     room.submit(room.two, timed(), problem="sort")
     room.submit(room.two, timed())
 
-    text = room.commit(spreadsheets.grades, room.course, [first, second]).decode("utf-8-sig")
+    text = room.commit(exports.grades, room.course, [first, second]).decode("utf-8-sig")
 
     assert text.splitlines() == [
         "Account,Name,Student ID,Week 1: scan (10),Week 1: sort (2.5),Week 1 (12.5),"
@@ -240,7 +264,7 @@ def test_no_exported_cell_can_become_a_formula(room, text):
     assignment = room.assign().model_copy(update={"title": text})
     room.commit(roster.carry_out, room.course.id, Roster((Person(2, "learner-1", text, text),), ()))
 
-    exported = room.commit(spreadsheets.grades, room.course, [assignment]).decode("utf-8-sig")
+    exported = room.commit(exports.grades, room.course, [assignment]).decode("utf-8-sig")
 
     assert text[-2:] in exported
     for delimiter in ",;\t":

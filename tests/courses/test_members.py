@@ -6,6 +6,7 @@ import pytest
 
 from app.courses import courses, earlier_work, homework, members
 from store import users
+from store.course_tables import CourseRole
 from store.models import Role
 from tests.store.results import timed
 
@@ -50,9 +51,9 @@ def test_a_learner_who_returns_has_their_name_id_and_points(room, come_back):
 
 def test_work_from_before_two_courses_stays_with_the_first_after_a_removal(room):
     other = room.next_door()
-    join(other, room.one)
     here, there = room.assign(), other.assign()
     room.submit(room.one, timed())
+    join(other, room.one)
 
     room.remove(room.one)
     join(room, room.one)
@@ -63,7 +64,7 @@ def test_work_from_before_two_courses_stays_with_the_first_after_a_removal(room)
 
 def test_a_removed_instructor_returns_by_the_code_as_a_learner(room):
     colleague = room.commit(users.add, "colleague", Role.INSTRUCTOR, None)
-    room.commit(members.add_instructor, room.course.id, colleague)
+    room.commit(members.add_staff, room.course.id, colleague, CourseRole.INSTRUCTOR)
     room.remove(colleague)
 
     join(room, colleague)
@@ -86,7 +87,7 @@ def test_removing_and_returning_can_each_be_asked_several_times_at_once(room):
 
 def test_an_instructor_reads_only_what_their_present_learners_sent_to_an_assignment(room, stranger):
     colleague = room.commit(users.add, "colleague", Role.INSTRUCTOR, None)
-    room.commit(members.add_instructor, room.course.id, colleague)
+    room.commit(members.add_staff, room.course.id, colleague, CourseRole.INSTRUCTOR)
     room.assign()
     sent = [
         room.submit(author, timed(), at=None, problem=problem)

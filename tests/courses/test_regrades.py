@@ -2,11 +2,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.courses import assignments, members, regrades
+from app.courses import adjustments, assignments, courses, members, regrades
 from app.courses.errors import CourseError
+from app.courses.overrides import OverrideDraft
 from app.courses.regrade_changes import changes
 from grader.results import Device, Result
 from store import heartbeats, history, leaderboard, model_times, queue, regrade_copies, submissions
+from store.models import SubmissionRow
 from tests.store.abilities import VIRTUAL_GPU, abilities
 from tests.store.results import failed, timed
 
@@ -31,7 +33,14 @@ class Run:
         return [self.room.grade_next(result, self.problem.version) for result in results]
 
     def apply(self):
-        self.room.commit(regrades.apply, self.room.course, self.assignment, self.regrade, self.problem)
+        self.room.commit(
+            regrades.apply,
+            self.room.course,
+            self.assignment,
+            self.regrade,
+            self.problem,
+            self.room.instructor,
+        )
 
     def submission(self, number):
         return self.room.commit(submissions.find, self.ids[number], self.room.instructor)
@@ -56,7 +65,7 @@ def test_a_regrade_shows_its_changes_and_makes_them_only_when_applied(room):
 
     ready = run.regrade
     for _ in range(2):
-        room.commit(regrades.apply, room.course, run.assignment, ready, MENDED)
+        room.commit(regrades.apply, room.course, run.assignment, ready, MENDED, room.instructor)
 
     (earlier,) = room.commit(regrade_copies.earlier_results, run.submission(0))
     (board,) = room.commit(leaderboard.boards, "scan", "v2")
@@ -98,6 +107,46 @@ def test_a_time_that_is_now_wrong_leaves_the_board_and_a_failure_of_ours_changes
     assert room.commit(regrade_copies.earlier_results, run.submission(1)) == []
 
 
+def test_each_grade_that_a_regrade_changes_is_recorded(room):
+    other = room.next_door()
+    room.commit(courses.join, room.one, other.course.join_code)
+    elsewhere, week = other.assign(late_percent=0), room.assign(late_percent=0)
+    for learner in (room.one, room.two):
+        room.submit(learner, timed(), at=None)
+    room.mark(week, room.two, "override", ["scan"], OverrideDraft(points=7))
+
+    started = room.commit(regrades.start, room.course, week, MENDED)
+    for _ in range(2):
+        room.grade_next(failed("now"), "v2")
+
+    def shown():
+        found = room.commit(changes, room.course, week, room.commit(regrades.find, week, started.id))
+        return found.regrade, [(each.learner.account, each.before, each.after) for each in found.grades]
+
+    ready, foreseen = shown()
+    room.commit(regrades.apply, room.course, week, ready, MENDED, room.instructor)
+
+    assert foreseen == shown()[1] == [("learner-1", 10, 0)]
+    (entry,) = room.commit(adjustments.history, week, [room.member(room.one)])
+    assert (entry.action, entry.points_before, entry.points_after) == ("regraded", 10, 0)
+    assert entry.made_by == "instructor"
+    assert room.commit(adjustments.history, elsewhere) == []
+
+
+def test_regrading_what_the_platform_failed_on_pushes_out_no_later_attempt(room):
+    week = room.assign(max_attempts=1)
+    room.submit(room.one, BROKEN)
+    room.submit(room.one, timed())
+
+    started = room.commit(regrades.start, room.course, week, MENDED)
+    room.grade_next(failed("now"), "v2")
+    room.grade_next(timed(), "v2")
+    ready = room.commit(regrades.find, week, started.id)
+    room.commit(regrades.apply, room.course, week, ready, MENDED, room.instructor)
+
+    assert room.points(week) == [10, 0]
+
+
 def test_a_regrade_of_an_outdated_version_cannot_be_applied(room):
     run = Run(room)
     run.grade(failed(""), timed())
@@ -109,6 +158,7 @@ def test_a_regrade_of_an_outdated_version_cannot_be_applied(room):
             run.assignment,
             run.regrade,
             SimpleNamespace(slug="scan", version="v3"),
+            room.instructor,
         )
 
 
@@ -155,7 +205,7 @@ def test_a_regrade_waits_for_what_was_queued_before_the_mending_and_then_include
     with pytest.raises(CourseError, match="still waiting"):
         room.commit(regrades.start, room.course, assignment, MENDED)
 
-    room.commit(queue.turn_away, waiting, BROKEN)
+    room.commit(queue.turn_away, SubmissionRow.id == waiting, BROKEN)
 
     assert room.lines(assignment)[0].cells[0].ungraded == 1
     assert room.commit(regrades.start, room.course, assignment, MENDED).submissions == 1

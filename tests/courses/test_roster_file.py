@@ -64,6 +64,8 @@ def test_every_way_of_saving_reads_the_same(mark, encoding, delimiter, line_end)
         "Name;Vorname;Matrikelnummer;E-Mail-Adresse\nOne;Learner;00123;one@example.edu",
         "Name,Surname,ID,Email\nLearner,One,00123,one@example.edu",
         "sep=;\nEmail;Name;ID\none@example.edu;Learner One;00123",
+        "sep=:\nEmail:Name:ID\none@example.edu:Learner One:00123",
+        '"E-\nmail",Name,ID\none@example.edu,Learner One,00123',
         "sep=|\nEmail|Name|ID\none@example.edu|Learner One|00123",
         "Email\nEmail:,teacher@example.edu\n" + HEADER + ROW,
         '"Kernels"; autumn\n' + HEADER + ROW,
@@ -84,6 +86,23 @@ def test_every_way_of_saving_reads_the_same(mark, encoding, delimiter, line_end)
 )
 def test_untidy_files_read_as_a_clean_one(file):
     assert people(file) == [ONE]
+
+
+def test_a_title_does_not_decide_the_delimiter():
+    assert people("Kernels, autumn\nName;Email\nOne, Learner;a@example.edu") == [
+        ("a@example.edu", "One, Learner", "")
+    ]
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        'Username;Name;Grade (pts, max 10)\nu0;D\'Arcy O\'Neil;7,25\nu1;Åsa Öberg;\nu2;"Bob ""Bo"" Kim";-\n',
+        "Section;Term\tUsername\n1;F\tu0\n1;F\tu1\n1;F\tu2\n",
+    ],
+)
+def test_nor_do_the_marks_within_cells(file):
+    assert [person.account for person in read(file).people] == ["u0", "u1", "u2"]
 
 
 def test_a_row_of_totals_is_passed_over():
@@ -175,9 +194,29 @@ def test_moodle_upload_passes_over_staff(heading, learner, teacher, assistant):
     assert roster.notes[1].startswith("Passed over rows 3, 4: a teacher")
 
 
+@pytest.mark.parametrize(
+    ("file", "account"),
+    [
+        (
+            "OrgDefinedId,Username,Last Name,First Name,Email,Sums Points Grade <Numeric MaxPoints:10>,"
+            "End-of-Line Indicator\n#00123,#lone,One,Learner,one@example.edu,9,#",
+            "lone",
+        ),
+        ("Name,Username,Org Defined ID,Role\nLearner One,lone,00123,Learner", "lone"),
+        (
+            "First Name,Last Name,SID,Email,Role,Section\nLearner,One,00123,one@example.edu,Student,A\n"
+            "Reader,One,,r@example.edu,Reader,\nAssistant,One,,a@example.edu,TA,",
+            "one@example.edu",
+        ),
+    ],
+)
+def test_brightspace_and_gradescope(file, account):
+    assert people(file) == [(account, "Learner One", "00123")]
+
+
 def test_our_own_export_reads_back():
     listed = [ONE, TWO, ("three", "=Learner, +Three", "-7")]
-    file = spreadsheets._csv(
+    file = spreadsheets.write_csv(
         [["Account", "Name", "Student ID", "Total (10)"], *([*row, 9.5] for row in listed)]
     )
 
@@ -192,7 +231,6 @@ def test_notes_say_how_the_file_was_read():
         "Passed over row 1: above the header.",
         "Passed over row 4: already listed.",
         "Different accounts have the same student ID in rows 3, 5.",
-        "The file was read as Windows-1252. If accents look wrong, save it as CSV UTF-8.",
     )
 
 
