@@ -1,3 +1,14 @@
-from app.cli import main
+"""Where the `kernelgrade` command begins."""
 
-main()
+from grader.importing import lasting_imports
+
+
+def main() -> None:
+    with lasting_imports():
+        from app import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

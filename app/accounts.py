@@ -14,7 +14,7 @@ from datetime import timedelta
 from sqlalchemy.orm import Session
 
 from app import passwords
-from store import attempts, users
+from store import attempts, moderation, users
 from store.columns import now
 from store.database import Database
 from store.models import Role
@@ -28,6 +28,7 @@ NAME_RULE = (
 MAX_LABEL_LENGTH = 64
 MIN_PASSWORD_LENGTH = 8
 MAX_PASSWORD_LENGTH = 256
+RANDOM_PASSWORD_LENGTH = 16
 SIGN_IN_LIFETIME = timedelta(days=30)
 SETUP_LINK_LIFETIME = timedelta(days=1)
 
@@ -38,24 +39,24 @@ class AccountError(Exception):
 
 class Accounts:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
 
     def create(self, name: str, password: str | None, role: Role = Role.LEARNER) -> User:
         """An account without a password can use only API tokens."""
         password_hash = None if password is None else hash_password(password)
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             return _add_user(session, name, role, password_hash)
 
     def find(self, name: str) -> User | None:
         name = name.strip()
         if not is_name(name):
             return None
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             return users.find(session, name)
 
     def check_password(self, name: str, password: str) -> User:
         user = self.find(name)
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             password_hash = users.password_hash(session, user) if user else None
 
         if not passwords.matches(password_hash, password) or user is None:
@@ -71,19 +72,30 @@ class Accounts:
     def set_password(self, user: User, password: str) -> None:
         """Signs the user out of every browser."""
         password_hash = hash_password(password)
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             users.set_password_hash(session, user, password_hash)
 
     def reset_password(self, user: User, password: str) -> None:
-        """Whoever had the old one loses their sign-ins and API tokens too."""
+        """Whoever had the old one loses their sign-ins, API tokens and single sign-on too."""
         password_hash = hash_password(password)
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
+            if users.password_hash(session, user):
+                users.revoke_identities(session, user)
             users.set_password_hash(session, user, password_hash)
             users.remove_api_tokens(session, user)
             attempts.forgive(session, user.name)
 
+    def suspend(self, user: User) -> int:
+        """Returns how many of their submissions this has cancelled."""
+        with self.database.transaction() as session:
+            return moderation.suspend(session, user)
+
+    def reinstate(self, user: User) -> None:
+        with self.database.transaction() as session:
+            moderation.reinstate(session, user)
+
     def has_password(self, user: User, password: str) -> bool:
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             password_hash = users.password_hash(session, user)
         return passwords.matches(password_hash, password)
 
@@ -101,16 +113,16 @@ class Accounts:
     def sign_in(self, user: User, secret: str | None = None) -> str:
         """Returns the secret for the browser's cookie."""
         secret = secret or new_secret()
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             users.add_sign_in(session, user, digest(secret), now() + SIGN_IN_LIFETIME)
         return secret
 
     def sign_out(self, secret: str) -> None:
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             users.remove_sign_in(session, digest(secret))
 
     def signed_in_user(self, secret: str) -> User | None:
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             return users.find_by_sign_in(session, digest(secret))
 
     def new_api_token(self, user: User, label: str = "", secret: str | None = None) -> str:
@@ -119,47 +131,47 @@ class Accounts:
             raise AccountError(f"A token's label has up to {MAX_LABEL_LENGTH} printable characters.")
 
         token = api_token(secret or new_secret())
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             users.add_api_token(session, user, digest(token), label)
         return token
 
     def api_tokens(self, user: User) -> list[ApiToken]:
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             return users.api_tokens(session, user)
 
     def revoke_api_token(self, user: User, token_id: int) -> bool:
         """False if the user has no such token."""
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             return users.remove_api_token(session, user, token_id)
 
     def api_token_user(self, token: str) -> User | None:
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             return users.find_by_api_token(session, digest(token))
 
     def new_setup_token(self) -> str | None:
         """The token of a link that makes the first admin, or None if there is one. Voids earlier links."""
         token = new_secret()
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             if users.has_admin(session):
                 return None
             users.replace_setup_link(session, digest(token), now() + SETUP_LINK_LIFETIME)
         return token
 
     def is_setup_token(self, token: str) -> bool:
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             return users.has_setup_link(session, digest(token)) and not users.has_admin(session)
 
     def create_first_admin(self, token: str, name: str, password: str) -> User:
         """A refused name or password leaves the link unused."""
         password_hash = hash_password(password)
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             if not users.use_setup_link(session, digest(token)) or users.has_admin(session):
                 raise AccountError("This link has been used or has expired.")
             return _add_user(session, name, Role.ADMIN, password_hash)
 
     def _seal(self, user: User, text: str) -> str:
         """The key is the password's hash. Its salt is random and secret, so a seal helps no guessing."""
-        with self._database.transaction() as session:
+        with self.database.transaction() as session:
             key = users.password_hash(session, user) or new_secret()
         return hmac.new(key.encode(), text.encode(), "sha256").hexdigest()
 

@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 class Limits(BaseModel, frozen=True):
     queued_per_user: int = Field(20, ge=1, le=100_000)
     submissions_per_minute: int = Field(30, ge=1, le=100_000)
+    queued_per_service: int = Field(10_000, ge=1000, le=100_000)
+    batch_days: int = Field(7, ge=1, le=3650)
     streams_per_user: int = Field(100, ge=1, le=100_000)
 
     # These hold for any 15 minutes.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import structlog
 
 from app.settings import Settings
+from grader.importing import lasting_imports
 from grader.problems import Catalog
 from store.database import Database, sqlite_file
 from workers.broker import FOLDER_URL, Broker
@@ -45,12 +46,15 @@ def open_catalog(settings: Settings) -> Catalog:
     catalog = Catalog(settings.problem_dirs)
     for error in catalog.broken:
         log.warning("left out a broken problem", error=str(error))
+    for fault in catalog.broken_tracks:
+        log.warning("left out broken tracks", error=str(fault))
     return catalog
 
 
 def open_grader(settings: Settings, problem_folders: Iterable[Path] = ()) -> "Grader":
     # This loads torch, which takes seconds and which a web process must do without.
-    from grader.judge import Grader
+    with lasting_imports():
+        from grader.judge import Grader
 
     return Grader(
         device=settings.device,

@@ -12,7 +12,9 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from app.limits import Limits
+from app.sso.settings import SignInSettings
 from grader.problems import BUILT_IN_PROBLEMS
+from store import shelf
 from store.database import sqlite_file, sqlite_files
 from workers.broker import FOLDER_URL
 
@@ -27,7 +29,7 @@ class SettingsError(Exception):
     pass
 
 
-class Settings(BaseSettings, Limits):
+class Settings(BaseSettings, Limits, SignInSettings):
     model_config = SettingsConfigDict(
         env_prefix=_PREFIX,
         env_file=_ENV_FILE,
@@ -44,6 +46,7 @@ class Settings(BaseSettings, Limits):
     problem_dirs: Annotated[tuple[AbsolutePath, ...], NoDecode] = ()
     device: Literal["auto", "cpu", "gpu"] = "auto"
     time_scale: float = Field(1.0, gt=0, allow_inf_nan=False)
+    concurrency: int | None = Field(None, ge=1, le=64)
     cgroup: DirectoryPath | None = None
     unsafe_no_sandbox: bool = False
     log_format: Literal["console", "json"] = "console"
@@ -62,7 +65,8 @@ class Settings(BaseSettings, Limits):
     @property
     def hidden_paths(self) -> list[Path]:
         """What a submission must never read."""
-        paths = [self.data_dir, self.broker_dir, _ENV_FILE.resolve(), BUILT_IN_PROBLEMS, *self.problem_dirs]
+        problems = [BUILT_IN_PROBLEMS, *self.problem_dirs, shelf.DIRECTORY]
+        paths = [self.data_dir, self.broker_dir, _ENV_FILE.resolve(), *problems]
         if file := sqlite_file(self.database):
             paths += sqlite_files(file)
         return paths

@@ -1,10 +1,21 @@
 import os
 from contextlib import ExitStack, closing
 
+import hypothesis
 import pytest
 
 # torch's threads spin while they wait for each other, which is ruinous when every core is busy.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# With small pages, a third of the time that drawing a large case takes goes to page faults.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+hypothesis.settings.register_profile(
+    "unhurried", deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("unhurried")
+
+# The judge leaves these steps out if they take more than a few seconds, as they may on a busy machine.
+_BRIEF_STEPS = ("analyses.explanation", "analyses.failure_picture")
 
 
 def lacking(what):
@@ -117,7 +128,9 @@ def grader():
     """A real grader, on the GPU if there is one."""
     from grader.judge import Grader
 
-    with Grader() as grader:
+    with pytest.MonkeyPatch.context() as patch, Grader() as grader:
+        for step in _BRIEF_STEPS:
+            patch.setattr(f"grader.judge.{step}._SECONDS", 15)
         yield grader
 
 

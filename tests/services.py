@@ -23,9 +23,18 @@ class NotInstalledError(Exception):
     pass
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+_reservations = []
+
+
+def reserved_port():
+    """The kernel gives it to no one else while this process lives, even between a server's stop and start.
+
+    A server can listen on it, since each sets SO_REUSEADDR and the reservation does not listen.
+    """
+    _reservations.append(reservation := socket.socket())
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    return reservation.getsockname()[1]
 
 
 def program(name):
@@ -43,7 +52,7 @@ class _Service:
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="kernelgrade-service-"))
-        self.port = free_port()
+        self.port = reserved_port()
         self._process = None
         try:
             if self._user:

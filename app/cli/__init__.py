@@ -7,7 +7,7 @@ import typer
 from sqlalchemy.exc import DBAPIError
 
 from app.accounts import AccountError
-from app.cli import database, doctor, grading, problems, serving, submit, users
+from app.cli import database, doctor, grading, problems, server_batches, serving, submit, users
 from app.cli.terminal import ExitCode, UsageError, fail
 from app.logs import configure_logging
 from app.settings import SettingsError
@@ -28,6 +28,7 @@ commands.command()(serving.worker)
 commands.command()(doctor.doctor)
 commands.command()(grading.grade)
 commands.command()(submit.submit)
+commands.add_typer(server_batches.commands, name="batch")
 commands.add_typer(database.commands, name="database")
 commands.add_typer(problems.commands, name="problem")
 commands.add_typer(users.commands, name="user")

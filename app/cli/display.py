@@ -6,8 +6,9 @@ import textwrap
 from pydantic import JsonValue
 
 from app import wording
+from app.cli.profiles import show_profile
 from app.cli.terminal import say, say_table
-from grader.results import CaseResult, Failure, Mismatch, Result, Timing, Verdict
+from grader.results import CaseResult, Failure, GroupResult, Mismatch, Result, Timing, Verdict
 
 _MAX_INPUT_CHARACTERS = 2000
 
@@ -15,6 +16,8 @@ _MAX_INPUT_CHARACTERS = 2000
 def show_result(result: Result) -> None:
     say(wording.label(result.verdict), "bold green" if result.verdict == Verdict.ACCEPTED else "bold red")
     say(result.summary)
+    if result.groups:
+        say(f"Score: {wording.percent(result.score)}", "bold")
     if result.device:
         say(f"Graded in {result.seconds:.1f} s on {wording.device_name(result.device)}.", "dim")
         if not result.device.sandboxed:
@@ -22,10 +25,17 @@ def show_result(result: Result) -> None:
 
     if result.failure:
         _show_failure(result.failure, result.summary)
+    if result.counters and result.counters.findings:
+        messages = "\n".join(finding.message for finding in result.counters.findings)
+        _show_block(f"Counted on {result.counters.case}", messages)
+    if result.groups:
+        _show_groups(result.groups)
     if result.cases:
         _show_cases(result.cases)
     if result.timing:
         _show_timing(result.timing)
+    if result.profile:
+        show_profile(result.profile)
 
 
 def _show_failure(failure: Failure, summary: str) -> None:
@@ -67,10 +77,13 @@ def _show_mismatch(mismatch: Mismatch) -> None:
         f"{mismatch.argument}, {mismatch.dtype} {list(mismatch.shape)}: "
         f"{mismatch.wrong:,} of {mismatch.total:,} elements are wrong."
     )
-    say(
-        f"Worst, at {list(worst.index)}: got {worst.got}, expected {worst.expected}, "
-        f"allowed error {worst.allowed_error:.3g}."
-    )
+    if mismatch.by_checker:
+        say(f"First, at {list(worst.index)}: got {worst.got}.")
+    else:
+        say(
+            f"Worst, at {list(worst.index)}: got {worst.got}, expected {worst.expected}, "
+            f"allowed error {worst.allowed_error:.3g}."
+        )
 
     picture = "\n".join("".join(map(_shade, row)) for row in error_map.cells)
     cell = f"{error_map.rows_per_cell} x {error_map.columns_per_cell}"
@@ -81,6 +94,21 @@ def _shade(wrong_share: float) -> str:
     if wrong_share == 0:
         return "."
     return "#" if wrong_share == 1 else "+"
+
+
+def _show_groups(groups: tuple[GroupResult, ...]) -> None:
+    whole = sum(group.weight for group in groups)
+    rows = [
+        [
+            each.name,
+            wording.percent(each.weight / whole),
+            wording.label(each.verdict or "not_run"),
+            each.summary,
+        ]
+        for each in groups
+    ]
+    say()
+    say_table(["Group", "Worth", "Verdict", ""], rows)
 
 
 def _show_cases(cases: tuple[CaseResult, ...]) -> None:
@@ -102,9 +130,10 @@ def _show_cases(cases: tuple[CaseResult, ...]) -> None:
         if case.printed:
             _show_block(f"{case.name} printed", case.printed)
         for output in case.outputs:
-            got = wording.array(output.got, indent=len("expected "))
-            expected = wording.array(output.expected, indent=len("expected "))
-            _show_block(f"{case.name}, {output.argument}", f"got      {got}\nexpected {expected}")
+            got, expected = wording.lined_up(output, indent=len("expected "))
+            note = ", which has other right answers" * output.by_checker
+            text = f"got      {got}\nexpected {expected}\n{wording.legend(output)}"
+            _show_block(f"{case.name}, {output.argument}{note}", text)
 
 
 def _show_timing(timing: Timing) -> None:

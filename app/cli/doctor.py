@@ -54,6 +54,13 @@ def _problems(settings: Settings) -> Iterator[Line]:
     yield "ok", "problems", f"{len(catalog.problems())} in {', '.join(map(str, catalog.directories))}"
     for error in catalog.broken:
         yield "FAIL", "problem", str(error)
+    for fault in catalog.broken_tracks:
+        yield "FAIL", "tracks", str(fault)
+
+    slugs = {problem.slug for problem in catalog.problems()}
+    for name, track in catalog.tracks().items():
+        if missing := [slug for slug in track.problems if slug not in slugs]:
+            yield "note", "tracks", f"{name} passes over these unless they are uploaded: {', '.join(missing)}"
 
 
 def _database(settings: Settings) -> Iterator[Line]:

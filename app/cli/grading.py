@@ -1,31 +1,32 @@
-"""`kernelgrade grade`: one file, with no server and no database."""
+"""`kernelgrade grade`: one file or many, with no server and no database."""
 
 import json
 import re
+from collections.abc import Collection, Generator
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 from pydantic import JsonValue
 
 from app import wording
+from app.cli import batches
+from app.cli.batch_files import MAX_FILE_BYTES, is_batch, read_entries
 from app.cli.display import show_result
+from app.cli.profiles import ReportFile, WantsProfile, chosen_mode, save_report
 from app.cli.terminal import ExitCode, UnsafeNoSandbox, UsageError
 from app.resources import open_catalog, open_grader
-from app.settings import load_settings
+from app.settings import Settings, load_settings
+from app.web.schemas import ProblemSummary
+from grader.batches import Entry, Options, Outcome
 from grader.errors import GraderError
 from grader.languages import Language, language_of
-from grader.results import Mode, Verdict
-from grader.source import MAX_SOURCE_BYTES, SourceTooLargeError, clean_source, decode_text
-
-# No source within the limit makes a larger file, even as UTF-32 with two characters to end a line.
-_MAX_FILE_BYTES = 8 * MAX_SOURCE_BYTES + 8
+from grader.results import Verdict
+from grader.source import SourceTooLargeError, clean_source, decode_text
 
 _EXIT_CODES = {Verdict.ACCEPTED: ExitCode.SUCCESS, Verdict.INTERNAL_ERROR: ExitCode.PLATFORM_FAILURE}
 
-SourceFile = Annotated[
-    Path, typer.Argument(help="A file that defines solve: Triton in .py, CUDA C++ in .cu.")
-]
 ChosenLanguage = Annotated[
     Language | None,
     typer.Option(
@@ -43,25 +44,39 @@ InputsFile = Annotated[
 
 
 def grade(
-    slug: Annotated[str, typer.Argument(help="The problem, as `problem list` names it.")],
-    file: SourceFile,
+    first: Annotated[str, typer.Argument(metavar="PROBLEM", help="As `problem list` names it.")],
+    sources: batches.Sources = None,
     language: ChosenLanguage = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     run: Annotated[bool, typer.Option("--run", help="Run only the examples.")] = False,
     inputs_file: InputsFile = None,
+    profile: WantsProfile = False,
+    report_file: ReportFile = None,
     seed: Annotated[
         str | None, typer.Option(help="Draw the hidden cases from this hexadecimal seed.")
     ] = None,
     unsafe_no_sandbox: UnsafeNoSandbox = False,
+    output: batches.Output = None,
+    every_case: batches.EveryCase = False,
+    no_timing: batches.NoTiming = False,
+    feedback: batches.Feedback = False,
+    time_limit: batches.TimeLimit = None,
 ) -> None:
-    """Grade a file on this machine. Exits 0 if accepted, 1 if not, 2 on wrong use, 3 on a failure of ours."""
+    """Grade files on this machine. Exits 0 if accepted, 1 if not, 2 on wrong use, 3 on a failure of ours."""
     if seed is not None and not re.fullmatch(r"[0-9a-fA-F]{1,64}", seed):
         raise UsageError("A seed is 1 to 64 hexadecimal digits.")
 
+    slug, file = batches.named(first, sources)
+    options = batches.chosen_options(every_case, no_timing, feedback, time_limit)
+    batches.refuse_unless_fitting(file, (as_json, run, inputs_file, profile, report_file), output, options)
     settings = load_settings(unsafe_no_sandbox=unsafe_no_sandbox)
+    if slug is None or is_batch(file):
+        _grade_many(settings, file, read_entries(file, slug, language), output, options, seed)
+
     problem = open_catalog(settings).get(slug)
     source = read_source(file)
     inputs = read_inputs(inputs_file)
+    mode = chosen_mode(run or inputs is not None, profile, report_file)
 
     language = language or language_of(file) or problem.languages[0]
     if language not in problem.languages:
@@ -73,7 +88,6 @@ def grade(
                 f"This machine cannot run {language.label}: {grader.language_check(language).detail}"
             )
 
-        mode = Mode.RUN if run or inputs is not None else Mode.SUBMIT
         result = grader.grade(problem, source, mode=mode, seed=seed, inputs=inputs, language=language)
 
     if result.failure and result.failure.argument:
@@ -82,7 +96,36 @@ def grade(
         print(json.dumps(result.model_dump(mode="json"), indent=2))
     else:
         show_result(result)
+    if report_file:
+        save_report(result.profile.report if result.profile else None, report_file)
     raise typer.Exit(exit_code(result.verdict))
+
+
+def _grade_many(
+    settings: Settings,
+    path: Path,
+    entries: list[Entry],
+    output: Path | None,
+    options: Options,
+    seed: str | None,
+) -> NoReturn:
+    catalog = open_catalog(settings)
+    problems = batches.problems_of(entries, lambda slug: ProblemSummary.of(catalog.get(slug)))
+
+    def grade_round(secret: str, indices: list[int], done: Collection[int]) -> Generator[tuple[int, Outcome]]:
+        left = [index for index in indices if index not in done]
+
+        # A seed is for all: those in no group are then in one.
+        ungrouped = {"group": ""} if seed else {}
+        chosen = (entries[index] for index in left)
+        drawn = [entry if entry.group else entry.model_copy(update=ungrouped) for entry in chosen]
+        with (
+            open_grader(settings) as grader,
+            closing(grader.grade_many(drawn, options, catalog, seed or secret)) as outcomes,
+        ):
+            yield from ((left[outcome.index], outcome) for outcome in outcomes)
+
+    batches.run_batch(path, output, entries, problems, options, seed, grade_round)
 
 
 def exit_code(verdict: Verdict) -> ExitCode:
@@ -113,10 +156,10 @@ def read_inputs(file: Path | None) -> dict[str, JsonValue] | None:
 def read_source(file: Path) -> str:
     try:
         with file.open("rb") as stream:
-            data = stream.read(_MAX_FILE_BYTES + 1)
+            data = stream.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
 
-    if len(data) > _MAX_FILE_BYTES:
+    if len(data) > MAX_FILE_BYTES:
         raise SourceTooLargeError
     return clean_source(decode_text(data))

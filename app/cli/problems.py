@@ -1,26 +1,25 @@
 """`kernelgrade problem ...`"""
 
-import itertools
 import json
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from app.cli import importing, uploads
 from app.cli.terminal import ExitCode, say, say_table
-from app.resources import open_catalog, open_grader
-from app.settings import Settings, load_settings
-from app.web.markdown import broken_formulas
+from app.cli.verification import SEEDS, findings_on, say_finding
+from app.resources import open_catalog
+from app.settings import load_settings
 from app.web.schemas import ProblemSummary
 from grader.problems import Catalog, Problem, ProblemError, load_problem
 from grader.problems.scaffold import create_problem
 
-if TYPE_CHECKING:
-    from grader.verify import Finding
-
-commands = typer.Typer(help="List, create and check problems.", no_args_is_help=True)
+commands = typer.Typer(help="List, create, check and upload problems.", no_args_is_help=True)
+commands.add_typer(importing.commands, name="import")
+commands.command()(uploads.push)
+commands.command(hidden=True)(uploads.verify_upload)
 
 
 @commands.command("list")
@@ -67,7 +66,7 @@ def verify(
         list[str] | None, typer.Argument(metavar="[SLUG or FOLDER]...", help="By default, every problem.")
     ] = None,
     jobs: Annotated[int, typer.Option(min=1, help="How many solutions to grade at once.")] = 1,
-    seeds: Annotated[int, typer.Option(min=1, help="How many times to grade each correct solution.")] = 3,
+    seeds: Annotated[int, typer.Option(min=1, help="How many times to grade each correct solution.")] = SEEDS,
     mutate: Annotated[
         bool, typer.Option("--mutate", help="Also list small edits to the model solution that still pass.")
     ] = False,
@@ -82,16 +81,10 @@ def verify(
             say(f"FAIL  {error.folder.name}: {fault}", "red")
             faults += 1
 
-    for problem, finding in _findings(settings, problems, jobs, seeds, mutate) if problems else ():
-        line = f"{problem.slug}: {finding.place}: {finding.detail}"
-        if not finding.ok:
-            say(f"FAIL  {line}", "red")
-            faults += 1
-        elif finding.warning:
-            say(f"warn  {line}", "yellow")
-            warnings += 1
-        else:
-            say(f"ok    {line}")
+    for problem, finding in findings_on(settings, problems, jobs, seeds, mutate) if problems else ():
+        say_finding(problem.slug, finding)
+        faults += finding.level == "fault"
+        warnings += finding.level == "warning"
 
     say(f"Problems checked: {len(problems) + len(broken)}. Faults: {faults}. Warnings: {warnings}.", "bold")
     raise typer.Exit(ExitCode.NOT_ACCEPTED if faults else ExitCode.SUCCESS)
@@ -114,30 +107,3 @@ def _choose(catalog: Catalog, names: list[str]) -> tuple[list[Problem], list[Pro
         except ProblemError as error:
             broken.append(error)
     return problems, broken
-
-
-def _findings(
-    settings: Settings, problems: list[Problem], jobs: int, seeds: int, mutate: bool
-) -> Iterator[tuple[Problem, "Finding"]]:
-    from grader import verify as checks  # Loads torch.
-
-    with open_grader(settings, [problem.folder for problem in problems]) as grader:
-        for problem in problems:
-            findings = itertools.chain(
-                _check_maths(problem),
-                checks.verify(grader, problem, jobs, seeds),
-                checks.mutate(grader, problem, jobs) if mutate else (),
-            )
-            yield from ((problem, finding) for finding in findings)
-
-
-def _check_maths(problem: Problem) -> list["Finding"]:
-    from grader.verify import Finding
-
-    faults = [
-        Finding("statement.md", False, fault, line) for line, fault in broken_formulas(problem.statement)
-    ]
-    for text in (*problem.spec.hints, *(example.note for example in problem.spec.examples)):
-        faults += [Finding("problem.toml", False, fault) for _, fault in broken_formulas(text)]
-
-    return faults or [Finding("statement.md", True, "the statement, the hints and the notes render")]

@@ -1,26 +1,42 @@
-"""A kernelgrade server, as `submit` speaks to it."""
+"""A kernelgrade server, as `submit`, `batch` and `problem push` speak to it."""
 
+import itertools
+import json
+import math
 import re
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+import typer
+from pydantic import BaseModel, RootModel, ValidationError
 
 from app.cli.terminal import UsageError
-from app.web.schemas import NewSubmission, Refusal, SubmissionState
+from app.web.schemas import NewBatch, NewSubmission, ProblemSummary, Refusal, SubmissionState
+from store.batches import Batch, Line
+from store.uploads import UploadDetail
+
+DEFAULT_URL = "http://127.0.0.1:8000"
 
 # An idle stream gets a comment from the server every 15 seconds, so a longer silence means a dead connection.
 _TIMEOUT = httpx.Timeout(45, connect=10)
 _RECONNECT_SECONDS = 1
 _POLL_SECONDS = 2
+_BATCH_WAIT_SECONDS = 30
+_BATCHES_A_PAGE = 200
+_PAGE_SECONDS = 0.5
 _RETRY_SECONDS = (0.5, 1, 2, 4, 8)
 _UNANSWERED = (httpx.codes.BAD_GATEWAY, httpx.codes.SERVICE_UNAVAILABLE, httpx.codes.GATEWAY_TIMEOUT)
 _LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 
 Reply = TypeVar("Reply", bound=BaseModel)
+
+ServerUrl = Annotated[str, typer.Option(envvar="KERNELGRADE_URL", help="The server.")]
+ServerToken = Annotated[
+    str, typer.Option(envvar="KERNELGRADE_TOKEN", show_default=False, help="Your API token.")
+]
 
 
 class ServerError(OSError):
@@ -31,11 +47,14 @@ class Remote:
     """Raises `UsageError` for what the user can mend, and otherwise `ServerError`."""
 
     def __init__(self, url: str, token: str) -> None:
+        if not (token := token.strip()):
+            raise UsageError("Make an API token on your account page, and put it in KERNELGRADE_TOKEN.")
         if not re.fullmatch(r"[!-~]+", token):
             raise UsageError("That is not an API token: it holds spaces or unusual characters.")
 
         address = _address(url)
         self.url = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._has_answered = False
         self._client = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {token}"},
@@ -50,23 +69,120 @@ class Remote:
     def submit(
         self, new: NewSubmission, patience_seconds: float, on_drop: Callable[[], None]
     ) -> SubmissionState:
-        """Send again a few times if the answer is lost. The key makes sure that it is queued only once."""
+        """The key makes sure that it is queued only once."""
         body = new.model_dump(mode="json", exclude_none=True)
         headers = {"Idempotency-Key": secrets.token_hex(16)}
-        deadline = time.monotonic() + patience_seconds
+        request = self._client.build_request("POST", "/api/v1/submissions", json=body, headers=headers)
+        doubt = "The submission may have been queued even so."
+        return self._send(SubmissionState, request, doubt, patience_seconds, on_drop)
 
+    def problems(self, patience_seconds: float) -> list[ProblemSummary]:
+        request = self._client.build_request("GET", "/api/v1/problems")
+        while (response := self._outlasting(request, patience_seconds)) is None:
+            pass
+        return self._read(RootModel[list[ProblemSummary]], response.content).root
+
+    def submit_batch(
+        self, new: NewBatch, key: str, patience_seconds: float, waits_for_room: bool
+    ) -> Batch | None:
+        """None if the account has too much queued, unless it `waits_for_room`."""
+        # This escapes a lone surrogate, on which httpx would fail.
+        body = json.dumps(new.model_dump())
+        headers = {"Idempotency-Key": key, "Content-Type": "application/json"}
+        request = self._client.build_request("POST", "/api/v1/batches", content=body, headers=headers)
+        while (response := self._outlasting(request, patience_seconds)) is None:
+            if not waits_for_room:
+                return None
+        return self._read(Batch, response.content)
+
+    def batches(self) -> list[Batch]:
+        """The account's own, the newest first."""
+        found: dict[str, Batch] = {}
+        for offset in itertools.count(step=_BATCHES_A_PAGE):
+            query = {"limit": _BATCHES_A_PAGE, "offset": offset}
+            request = self._client.build_request("GET", "/api/v1/batches", params=query)
+            page = self._send(RootModel[list[Batch]], request, "Nothing has changed.").root
+            found |= {batch.id: batch for batch in page}
+            if len(page) < _BATCHES_A_PAGE:
+                break
+        return list(found.values())
+
+    def cancel_batch(self, batch: Batch) -> Batch:
+        request = self._client.build_request("POST", f"/api/v1/batches/{batch.id}/cancel")
+        return self._send(Batch, request, "The batch may still be graded.", is_known=True)
+
+    def batch_lines(self, batch: Batch, patience_seconds: float) -> Iterator[Line]:
+        """Each result as it comes, up to the last."""
+        cursor = 0
+        while cursor < batch.total:
+            query = {"after": cursor, "wait": _BATCH_WAIT_SECONDS}
+            request = self._client.build_request("GET", f"/api/v1/batches/{batch.id}/results", params=query)
+            response = self._outlasting(request, patience_seconds)
+            for data in response.content.splitlines() if response else ():
+                yield (line := self._read(Line, data))
+                cursor = line.cursor
+
+            # Or a busy batch would cost the server a request for every line.
+            if cursor < batch.total:
+                time.sleep(_PAGE_SECONDS)
+
+    def _outlasting(self, request: httpx.Request, patience_seconds: float) -> httpx.Response | None:
+        """Sends it until it is answered. None, after a pause, if the answer is to try again later."""
+        deadline = None
+        while True:
+            try:
+                response = self._client.send(request)
+            except httpx.RequestError as error:
+                reason = str(error).rstrip(".")
+                if not self._has_answered and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                    raise ServerError(f"Cannot reach {self.url}: {error}") from None
+            else:
+                self._has_answered = True
+                if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                    time.sleep(_POLL_SECONDS)
+                    return None
+                if response.status_code not in _UNANSWERED:
+                    self._check(response)
+                    return response
+                reason = f"it answered {response.status_code} {response.reason_phrase}"
+
+            deadline = deadline or time.monotonic() + patience_seconds
+            if time.monotonic() >= deadline:
+                raise ServerError(f"Gave up on {self.url}: {reason}. The same command goes on from here.")
+            time.sleep(_RECONNECT_SECONDS)
+
+    def upload(self, archive: bytes) -> UploadDetail:
+        headers = {"Content-Type": "application/zip"}
+        request = self._client.build_request("POST", "/api/v1/uploads", content=archive, headers=headers)
+        return self._send(UploadDetail, request, "The upload may have arrived even so.")
+
+    def upload_state(self, upload_id: int) -> UploadDetail:
+        request = self._client.build_request("GET", f"/api/v1/uploads/{upload_id}")
+        return self._send(UploadDetail, request, "The upload is still in its hands.", is_known=True)
+
+    def _send(
+        self,
+        model: type[Reply],
+        request: httpx.Request,
+        doubt: str,
+        patience_seconds: float = math.inf,
+        on_drop: Callable[[], None] = lambda: None,
+        is_known: bool = False,
+    ) -> Reply:
+        """Again a few times if the answer is lost. `is_known` says that the server has answered before."""
+        deadline = time.monotonic() + patience_seconds
         for retry, pause in enumerate((*_RETRY_SECONDS, None)):
             try:
-                response = self._client.post("/api/v1/submissions", json=body, headers=headers)
+                response = self._client.send(request)
             except httpx.RequestError as error:
                 reason = str(error).rstrip(".")
                 # Nothing has been sent, and the likeliest cause is a wrong address.
-                if retry == 0 and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+                if not (retry or is_known) and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                     raise ServerError(f"Cannot reach {self.url}: {error}") from None
             else:
                 if response.status_code not in _UNANSWERED:
                     self._check(response)
-                    return self._read(SubmissionState, response.content)
+                    return self._read(model, response.content)
                 reason = f"it answered {response.status_code} {response.reason_phrase}"
 
             if pause is None or time.monotonic() + pause > deadline:
@@ -74,7 +190,7 @@ class Remote:
             on_drop()
             time.sleep(pause)
 
-        raise ServerError(f"Gave up on {self.url}: {reason}. The submission may have been queued even so.")
+        raise ServerError(f"Gave up on {self.url}: {reason}. {doubt}")
 
     def follow(
         self, submission_id: str, patience_seconds: float, on_drop: Callable[[], None]
@@ -98,6 +214,15 @@ class Remote:
             if time.monotonic() >= deadline:
                 raise ServerError(f"Gave up on {self.url}: {reason}. The submission is still in its hands.")
             time.sleep(_RECONNECT_SECONDS)
+
+    def report(self, submission_id: str) -> bytes:
+        try:
+            response = self._client.get(f"/api/v1/submissions/{submission_id}/profile.ncu-rep")
+        except httpx.RequestError as error:
+            raise ServerError(f"Cannot fetch the report from {self.url}: {error}") from None
+
+        self._check(response)
+        return response.content
 
     def _stream(self, submission_id: str) -> Iterator[SubmissionState]:
         """While the server has no room for a stream, this asks again and again."""

@@ -13,7 +13,7 @@ import typer
 
 from app import wording
 from app.cli.health import check_worker
-from app.cli.supervisor import Supervised, Supervisor
+from app.cli.supervisor import Supervised, Supervisor, own_command
 from app.cli.terminal import ExitCode, UnsafeNoSandbox, fail, say
 from app.resources import open_broker, open_catalog, open_database, open_grader
 from app.settings import Settings, load_settings
@@ -68,7 +68,7 @@ def worker(
     ] = False,
     supervisor: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
-    """Run one worker. SIGTERM lets it finish its submission; Ctrl-C hands that back to the queue."""
+    """Run one worker. SIGTERM lets it finish its submissions; Ctrl-C hands them back to the queue."""
     settings = load_settings(unsafe_no_sandbox=unsafe_no_sandbox)
     if check:
         check_worker(settings)
@@ -81,8 +81,15 @@ def worker(
 
         from workers.worker import Worker
 
+        options = ["--unsafe-no-sandbox"] if unsafe_no_sandbox else []
         this_worker = Worker(
-            database, open_broker(settings), open_catalog(settings), grader, time_scale=settings.time_scale
+            database,
+            open_broker(settings),
+            open_catalog(settings),
+            grader,
+            time_scale=settings.time_scale,
+            verify_command=own_command("problem", "verify-upload", *options),
+            concurrency=settings.concurrency or grader.concurrency,
         )
         signal.signal(signal.SIGTERM, lambda *_: this_worker.drain())
         this_worker.run(on_ready=lambda: report_ready(grader.device))
@@ -99,6 +106,7 @@ def _until_interrupted() -> Iterator[None]:
 
 @contextmanager
 def _web_server(settings: Settings, host: str, port: int) -> Iterator[tuple["WebServer", socket.socket]]:
+    from app.lti.passback import Passback
     from app.web.application import create_app
     from app.web.capacity import raise_file_limit
     from app.web.server import WebServer, listen
@@ -114,10 +122,10 @@ def _web_server(settings: Settings, host: str, port: int) -> Iterator[tuple["Web
         )
 
     with listener, closing(open_database(settings)) as database, closing(open_broker(settings)) as broker:
-        app = create_app(database, broker, open_catalog(settings), settings, settings.metrics_token)
+        app = create_app(database, broker, open_catalog(settings), settings, settings.metrics_token, settings)
         # Otherwise each full collection would go through all the imported code, and stall every request.
         gc.freeze()
-        with LeaseWatch(database).running():
+        with LeaseWatch(database).running(), Passback(database).running():
             yield WebServer(app, map(str, settings.trusted_proxies)), listener
 
 

@@ -1,47 +1,66 @@
-"""`kernelgrade submit`: one file, graded by a server. Progress goes to standard error."""
+"""`kernelgrade submit`: one file or many, graded by a server. Progress goes to standard error."""
 
 import json
 from contextlib import closing
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from app import wording
+from app.cli import batches
+from app.cli.batch_files import is_batch, read_entries
 from app.cli.display import show_result
-from app.cli.grading import ChosenLanguage, InputsFile, SourceFile, exit_code, read_inputs, read_source
-from app.cli.remote import Remote
+from app.cli.grading import ChosenLanguage, InputsFile, exit_code, read_inputs, read_source
+from app.cli.profiles import ReportFile, WantsProfile, chosen_mode, save_report
+from app.cli.remote import DEFAULT_URL, Remote, ServerToken, ServerUrl
+from app.cli.remote_batches import outcomes_from, problems_on
 from app.cli.terminal import ExitCode, UsageError, fail, say
 from app.web.schemas import NewSubmission, SubmissionState
 from grader.languages import language_of
-from grader.results import CaseStatus, Mode, Result
+from grader.results import CaseStatus, Result
 from store.models import Status
 
 _CASE_STYLES = {CaseStatus.PASSED: "green", CaseStatus.FAILED: "red"}
 
 
 def submit(
-    slug: Annotated[str, typer.Argument(help="The problem, as the server names it.")],
-    file: SourceFile,
+    first: Annotated[str, typer.Argument(metavar="PROBLEM", help="As the server names it.")],
+    sources: batches.Sources = None,
     language: ChosenLanguage = None,
-    url: Annotated[str, typer.Option(envvar="KERNELGRADE_URL", help="The server.")] = "http://127.0.0.1:8000",
-    token: Annotated[
-        str, typer.Option(envvar="KERNELGRADE_TOKEN", show_default=False, help="Your API token.")
-    ] = "",
+    url: ServerUrl = DEFAULT_URL,
+    token: ServerToken = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print the submission as JSON.")] = False,
     run: Annotated[bool, typer.Option("--run", help="Run only the examples.")] = False,
     inputs_file: InputsFile = None,
+    profile: WantsProfile = False,
+    report_file: ReportFile = None,
     gpu: Annotated[
         str, typer.Option(metavar="MODEL", help="Grade on this model of GPU. A part of its name will do.")
     ] = "",
     patience: Annotated[
         int, typer.Option(min=0, help="For how many seconds to try to restore a lost connection.")
     ] = 60,
+    output: batches.Output = None,
+    every_case: batches.EveryCase = False,
+    no_timing: batches.NoTiming = False,
+    feedback: batches.Feedback = False,
+    time_limit: batches.TimeLimit = None,
 ) -> None:
-    """Send a file to a server. Exits 0 if accepted, 1 if not, 2 on wrong use, 3 if the server fails."""
+    """Send files to a server. Exits 0 if accepted, 1 if not, 2 on wrong use, 3 if the server fails."""
+    slug, file = batches.named(first, sources)
+    options = batches.chosen_options(every_case, no_timing, feedback, time_limit)
+    batches.refuse_unless_fitting(file, (as_json, run, inputs_file, profile, report_file), output, options)
+    if slug is None or is_batch(file):
+        entries = read_entries(file, slug, language)
+        with closing(Remote(url, token)) as remote:
+            problems = problems_on(remote, entries, patience)
+            grade = partial(outcomes_from, remote, entries, options, gpu or None, patience)
+            batches.run_batch(file, output, entries, problems, options, [remote.url, gpu], grade)
+
     source = read_source(file)
     inputs = read_inputs(inputs_file)
-    if not token.strip():
-        raise UsageError("Make an API token on your account page, and put it in KERNELGRADE_TOKEN.")
+    mode = chosen_mode(run or inputs is not None, profile, report_file)
 
     if not (slug + gpu).isprintable():
         raise UsageError("The name of the problem or of the GPU holds unusual characters.")
@@ -51,19 +70,23 @@ def submit(
         problem=slug,
         source=source,
         language=language or language_of(file),
-        mode=Mode.RUN if run or inputs is not None else Mode.SUBMIT,
+        mode=mode,
         inputs=inputs,
         gpu=gpu or None,
     )
     progress = _Progress()
 
-    with closing(Remote(url, token.strip())) as remote:
+    with closing(Remote(url, token)) as remote:
         submission = remote.submit(new, patience, on_drop=progress.show_drop)
         say(f"Submitted: {remote.url}/submissions/{submission.id}", stderr=True)
 
         progress.show(submission)
         for state in remote.follow(submission.id, patience, on_drop=progress.show_drop):
             progress.show(state)
+
+        if report_file:
+            has_report = state.profile and state.profile.report_bytes
+            save_report(remote.report(state.id) if has_report else None, report_file)
 
     if as_json:
         print(json.dumps(state.model_dump(mode="json"), indent=2))

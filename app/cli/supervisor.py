@@ -25,13 +25,17 @@ _STOP_SECONDS = 15
 log = structlog.get_logger()
 
 
+def own_command(*arguments: str) -> list[str]:
+    """Starts kernelgrade the way that this process was started: as a script, or with `python -m app`."""
+    launcher = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
+    return [sys.executable, *launcher, *arguments]
+
+
 class Supervisor:
     """The end in `serve`."""
 
     def __init__(self, worker_options: list[str]) -> None:
-        # The worker is started the way that this process was: as a script, or with `python -m app`.
-        launcher = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv) + 1]
-        self._command = [sys.executable, *launcher, "worker", *worker_options]
+        self._command = own_command("worker", *worker_options)
         self._child: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._closed = False
         self._lock = threading.Lock()

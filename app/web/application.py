@@ -8,25 +8,61 @@ from fastapi.staticfiles import StaticFiles
 
 from app.accounts import Accounts
 from app.limits import Limits
-from app.web import api, drafts, metrics, probes
+from app.sso.settings import SignInSettings
+from app.web import accounts_api, api, batches, drafts, lti, metrics, probes, profiles
 from app.web.courses import api as course_api
+from app.web.courses import code_api, grades_api, members_api, terms_api
 from app.web.courses import pages as course_pages
 from app.web.errors import add_error_handlers
 from app.web.identity import refuse_forgery
+from app.web.lti import api as lti_api
 from app.web.middleware import BodyLimit, SecurityHeaders
-from app.web.pages import accounts, admin, catalogue, own_account, problems, queue, submissions
+from app.web.pages import (
+    accounts,
+    admin,
+    catalogue,
+    moderation,
+    own_account,
+    problems,
+    queue,
+    single_sign_on,
+    submissions,
+)
 from app.web.receipts import act_once_on_forms
 from app.web.site import Site
+from app.web.uploads import api as upload_api
+from app.web.uploads import pages as upload_pages
 from app.web.watcher import Watcher
 from grader.problems import Catalog
 from store.database import Database
+from store.shelf import Shelf
 from workers.broker import Broker
 
 PAGES = (
-    *(pages.router for pages in (catalogue, problems, submissions, accounts, own_account, admin, queue)),
+    *(
+        pages.router
+        for pages in (catalogue, problems, submissions, accounts, own_account, admin, moderation, queue)
+    ),
+    single_sign_on.router,
     *course_pages.ROUTERS,
+    upload_pages.router,
+    *lti.ROUTERS,
 )
-APIS = (probes.router, api.router, drafts.router, course_api.router)
+APIS = (
+    probes.router,
+    api.router,
+    batches.router,
+    drafts.router,
+    profiles.router,
+    accounts_api.router,
+    course_api.router,
+    grades_api.router,
+    code_api.router,
+    members_api.router,
+    terms_api.router,
+    upload_api.router,
+    lti_api.router,
+)
 
 
 def create_app(
@@ -35,6 +71,7 @@ def create_app(
     catalog: Catalog,
     limits: Limits | None = None,
     metrics_token: str | None = None,
+    sign_in: SignInSettings | None = None,
 ) -> FastAPI:
     app = FastAPI(
         title="kernelgrade",
@@ -48,7 +85,14 @@ def create_app(
         dependencies=[Depends(refuse_forgery)],
     )
     app.state.site = Site(
-        database, broker, catalog, Accounts(database), Watcher(database), limits or Limits(), metrics_token
+        database,
+        broker,
+        Shelf(catalog),
+        Accounts(database),
+        Watcher(database),
+        limits or Limits(),
+        metrics_token,
+        sign_in or SignInSettings(),
     )
     app.state.metrics = metrics.new_registry(app.state.site)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from grader.results import Timing
+from grader.results import Measurement, Timing
 
 WIDTH, HEIGHT = 320, 190
 LEFT, RIGHT, TOP, BOTTOM = 40, 308, 18, 154
@@ -63,6 +63,30 @@ class Trend:
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     points: list[Point]
+
+
+@dataclass(frozen=True)
+class Scaling:
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    own: list[Point]
+    baseline: list[Point]
+
+
+def scaling(benchmarks: Sequence[Measurement]) -> Scaling:
+    """Both axes hold powers of ten."""
+
+    def logs(time: float, size: int) -> tuple[float, float]:
+        return math.log10(max(size, 1)), math.log10(max(time, _LEAST_TIME_US))
+
+    own = sorted(logs(each.median_us, each.bytes_moved) for each in benchmarks)
+    baseline = sorted(logs(each.baseline_us, each.bytes_moved) for each in benchmarks if each.baseline_us)
+    sizes, times = zip(*own, *baseline, strict=True)
+    x = Axis(math.floor(min(sizes)), math.floor(max(sizes)) + 1, LEFT, RIGHT)
+    y = Axis(math.floor(min(times)), math.floor(max(times)) + 1, BOTTOM, TOP)
+
+    lines = ([Point(x.place(size), y.place(time)) for size, time in line] for line in (own, baseline))
+    return Scaling(_powers_of_ten(x), _powers_of_ten(y), *lines)
 
 
 def roofline(timing: Timing) -> Roofline | None:
@@ -137,7 +161,7 @@ def _ends_and_middle(axis: Axis) -> list[Tick]:
 
 
 def _short(value: float) -> str:
-    for suffix, size in (("M", 1e6), ("k", 1e3)):
+    for suffix, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
         if value >= size * 0.9995:
             return f"{value / size:.3g}{suffix}"
     return f"{value:.3g}"

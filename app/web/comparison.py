@@ -14,7 +14,7 @@ _HISTORY_LENGTH = 30
 @dataclass(frozen=True)
 class Comparison:
     others: list[float]
-    """The best time of each other user, on the same GPU and version of the problem."""
+    """The best time of each other user, on the same GPU, clock and version of the problem."""
 
     slower_others: int
     own_best: Entry | None
@@ -29,10 +29,11 @@ def compare(site: Site, submission: Submission) -> Comparison | None:
 
     problem, author = (submission.problem, submission.problem_version), submission.author
     with site.database.transaction() as session:
-        others = leaderboard.times_of_others(session, *problem, timing.gpu, author.id)
+        others = leaderboard.times_of_others(session, *problem, timing, author.id)
         boards = leaderboard.boards(session, *problem, limit=0, also=author.name)
-        earlier = history.times_up_to(session, submission, timing.gpu, _HISTORY_LENGTH)
+        earlier = history.times_up_to(session, submission, timing, _HISTORY_LENGTH)
 
-    own_best = next((entry for board in boards if board.gpu == timing.gpu for entry in board.entries), None)
+    alike = (board for board in boards if (board.gpu, board.clock) == (timing.gpu, timing.clock))
+    own_best = next((entry for board in alike for entry in board.entries), None)
     slower_others = sum(time > timing.median_us + timing.spread_us for time in others)
     return Comparison(others, slower_others, own_best, earlier)

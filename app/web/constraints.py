@@ -1,8 +1,8 @@
-"""Refuse a custom input that a problem's `check` does not allow, before it is queued.
+"""What the web process needs of a problem's Python: its `check` of a custom input, and its examples' outputs.
 
-`check` needs torch and the problem's Python, which the web process never loads. So a child process runs it,
-from the first custom input until none has come for a while. Should that fail, the input is queued, and the
-worker checks it.
+Those need torch, which the web process never loads. So a child process runs them, from the first request
+until none has come for a while. Should that fail, an input is left for the worker to check, and an example is
+shown without the outputs that problem.toml leaves out.
 """
 
 import json
@@ -11,7 +11,9 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import structlog
 from pydantic import JsonValue
@@ -19,6 +21,7 @@ from pydantic import JsonValue
 import grader
 from grader.problems import Problem
 from grader.problems.custom_inputs import InputError, parse_inputs
+from grader.problems.spec import Example
 
 _SECONDS = 20
 
@@ -28,9 +31,29 @@ log = structlog.get_logger()
 def allowed_inputs(problem: Problem, values: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
     """Raises `InputError`."""
     inputs = parse_inputs(problem.spec, values)
-    if "check" in problem.reference_source and (refusal := _checker.refusal(problem, inputs)):
-        raise InputError(refusal["argument"], refusal["message"])
+    if any("check" in source for source in (problem.reference_source, *problem.helpers.values())):
+        with suppress(_NoReplyError):
+            if refusal := _checker.ask("refusal", problem, inputs):
+                raise InputError(refusal["argument"], refusal["message"])
     return inputs
+
+
+def examples_of(problem: Problem) -> tuple[Example, ...]:
+    """With the outputs that the reference supplies."""
+    examples, names = problem.spec.examples, {output.name for output in problem.spec.outputs}
+    if problem.version not in _supplied and any(names - set(each.outputs or {}) for each in examples):
+        with suppress(_NoReplyError):
+            _supplied[problem.version] = _checker.ask("example outputs", problem)
+
+    supplied = _supplied.get(problem.version) or [{}] * len(examples)
+    return tuple(
+        example.model_copy(update={"outputs": outputs | (example.outputs or {})})
+        for example, outputs in zip(examples, supplied, strict=True)
+    )
+
+
+class _NoReplyError(Exception):
+    pass
 
 
 class _Checker:
@@ -38,22 +61,22 @@ class _Checker:
         self._lock = threading.Lock()
         self._child: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
-    def refusal(self, problem: Problem, inputs: Mapping[str, JsonValue]) -> dict[str, str] | None:
+    def ask(self, task: str, problem: Problem, *arguments: JsonValue) -> Any:
         if not self._lock.acquire(timeout=_SECONDS):
-            return None
+            raise _NoReplyError
 
         try:
             connection = self._connection()
-            connection.sendall(json.dumps([str(problem.folder), problem.version, inputs]).encode() + b"\n")
+            request = [task, str(problem.folder), problem.version, *arguments]
+            connection.sendall(json.dumps(request).encode() + b"\n")
             with connection.makefile("rb") as replies:
-                refusal: dict[str, str] | None = json.loads(replies.readline())
-            return refusal
+                return json.loads(replies.readline())
         except (OSError, ValueError) as error:
             log.warning(
-                "a custom input is left for the worker to check", problem=problem.slug, error=repr(error)
+                "a problem's Python gave no reply", task=task, problem=problem.slug, error=repr(error)
             )
             self._stop()
-            return None
+            raise _NoReplyError from None
         finally:
             self._lock.release()
 
@@ -82,3 +105,5 @@ class _Checker:
 
 
 _checker = _Checker()
+_supplied: dict[str, list[dict[str, JsonValue]] | None] = {}
+"""By the problem's version. None if its reference fails."""

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -16,11 +17,13 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from app.courses.errors import CourseError, StaleError
+from app.sso.errors import SignInError
 from app.web.identity import is_api
 from app.web.rendering import render
 from grader.problems.custom_inputs import InputError
 from store.attempts import TooManyError
 from store.room import is_disk_full
+from store.users import SuspendedError
 
 _MAX_FAULTS = 5
 
@@ -32,6 +35,8 @@ def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(RequestValidationError)(_malformed)
     app.exception_handler(CourseError)(_not_possible)
     app.exception_handler(InputError)(_bad_input)
+    app.exception_handler(SignInError)(_not_signed_in)
+    app.exception_handler(SuspendedError)(_suspended)
     app.exception_handler(TooManyError)(_too_many_attempts)
     app.exception_handler(OperationalError)(_database_down)
     app.exception_handler(PoolTimeoutError)(_database_down)
@@ -51,11 +56,25 @@ def _malformed(request: Request, error: RequestValidationError) -> Response:
 
 
 def _not_possible(request: Request, error: CourseError) -> Response:
-    return _respond(request, 409 if isinstance(error, StaleError) else 422, str(error))
+    status = 409 if isinstance(error, StaleError) else 422
+    if is_api(request):
+        return _respond(request, status, str(error))
+
+    course = re.match(r"/courses/\d+", request.url.path)
+    page = {"title": "That could not be done", "message": str(error), "back": course and course[0]}
+    return render(request, "error.html", status, code=status, **page)
 
 
 def _bad_input(_request: Request, error: InputError) -> Response:
     return _json({"detail": str(error), "argument": error.argument}, 422)
+
+
+def _not_signed_in(request: Request, error: SignInError) -> Response:
+    return _respond(request, error.status, str(error))
+
+
+def _suspended(request: Request, _error: SuspendedError) -> Response:
+    return _respond(request, 403, "This account is suspended. Ask an admin of this site.")
 
 
 def _too_many_attempts(request: Request, error: TooManyError) -> Response:

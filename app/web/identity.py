@@ -11,17 +11,20 @@ import secrets
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request, Response
+from fastapi import Depends, HTTPException, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.security.utils import get_authorization_scheme_param
 
 from app.accounts import SIGN_IN_LIFETIME
-from app.web.site import site_of
+from app.web.site import ThisSite, site_of
+from store import users
 from store.models import Role
 from store.users import User
 
 SIGN_OUT = "/sign-out"
+LTI_LOGIN = "/lti/login"
+LTI_LAUNCH = "/lti/launch"
 
 _COOKIE = "kernelgrade"
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
@@ -84,6 +87,10 @@ async def refuse_forgery(request: Request) -> None:
     if request.method in _SAFE_METHODS:
         return
 
+    # An LMS sends these, and they never read the cookie.
+    if request.scope["path"] in (LTI_LOGIN, LTI_LAUNCH):
+        return
+
     if is_api(request) and (browser_secret(request) is None or _sends_token(request)):
         return
 
@@ -143,3 +150,27 @@ def admin(user: Caller) -> User:
 
 
 Admin = Annotated[User, Depends(admin)]
+
+
+async def _require_passwords(request: Request) -> None:
+    if not site_of(request).sign_in.passwords:
+        raise HTTPException(403, "This site has no passwords. Use single sign-on.")
+
+
+WITH_PASSWORDS = [Depends(_require_passwords)]
+"""The dependencies of a route that checks or sets a password."""
+
+
+def _another_user(site: ThisSite, admin: Admin, user_id: Annotated[int, Path(ge=1, lt=2**31)]) -> User:
+    """Admins cannot act on themselves here, so the last one cannot lock everyone out."""
+    with site.database.transaction() as session:
+        user = users.get(session, user_id)
+
+    if user is None:
+        raise HTTPException(404, "There is no such user.")
+    if user.id == admin.id:
+        raise HTTPException(403, "Only another admin can do this to your own account.")
+    return user
+
+
+AnotherUser = Annotated[User, Depends(_another_user)]

@@ -111,7 +111,7 @@ def _queue(session: Session) -> Iterator[Metric]:
     ages = ((mode, backlogs[Status.QUEUED, mode].oldest.total_seconds()) for mode in Mode)
     yield _gauge("oldest_queued_seconds", "The age of the oldest queued submission, or 0.", "mode", ages)
 
-    meaning = "Queued copies for regrades, and model solutions."
+    meaning = "Queued copies for regrades, model solutions, and items of batches."
     yield GaugeMetricFamily("kernelgrade_background_submissions", meaning, overview.in_background(session))
 
 

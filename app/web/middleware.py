@@ -6,10 +6,13 @@ from fastapi import HTTPException
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.web.schemas import MAX_BATCH_BYTES
+from grader.problems import archive
 from grader.source import MAX_SOURCE_BYTES
 
 # JSON spells a byte of source in six at most.
 MAX_BODY_BYTES = 8 * MAX_SOURCE_BYTES
+_SOURCE_LIMIT = f"The limit for a source is {MAX_SOURCE_BYTES // 1024} KB."
 
 # The nonce is for the one style element that CodeMirror adds to a page.
 _POLICY = (
@@ -56,23 +59,26 @@ class BodyLimit:
             return
 
         declared = int(Headers(scope=scope).get("content-length", 0))
+        limit, advice = _limit_for(scope["path"])
         received = 0
 
         async def receive_within_limit() -> Message:
             nonlocal received
-            _refuse_if_too_large(declared)
+            _refuse_if_too_large(declared, limit, advice)
             message = await receive()
             received += len(message.get("body", b""))
-            _refuse_if_too_large(received)
+            _refuse_if_too_large(received, limit, advice)
             return message
 
         await self._app(scope, receive_within_limit, send)
 
 
-def _refuse_if_too_large(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise HTTPException(
-            413,
-            f"The request is larger than {MAX_BODY_BYTES // 1024**2} MB. "
-            f"The limit for a source is {MAX_SOURCE_BYTES // 1024} KB.",
-        )
+def _limit_for(path: str) -> tuple[int, str]:
+    if path == "/api/v1/batches":
+        return MAX_BATCH_BYTES, "Send several smaller batches."
+    return MAX_BODY_BYTES, archive.TOO_LARGE if path.endswith("/uploads") else _SOURCE_LIMIT
+
+
+def _refuse_if_too_large(size: int, limit: int, advice: str) -> None:
+    if size > limit:
+        raise HTTPException(413, f"The request is larger than {limit // 1024**2} MB. {advice}")

@@ -1,9 +1,10 @@
 """The files of a problem folder that a learner may see, besides its statement and starter.
 
 figure.js runs in the page with the visitor's rights. It is trusted as reference.py is, which runs in the
-judge: only the operator can install a problem.
+judge: only the operator, admins and instructors whom they trust can add a problem.
 """
 
+import itertools
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,14 +54,22 @@ def figure(problem: Problem) -> Figure | None:
     )
 
 
-def model_solutions(problem: Problem) -> dict[Language, str]:
+def shown_solutions(problem: Problem) -> dict[tuple[str, Language], str]:
     """Empty if the problem has none, or keeps them to itself."""
     if not problem.spec.show_solution:
         return {}
 
-    solutions = {}
-    for language in problem.languages:
+    solutions, kinds = {}, ("model", "tuned") if problem.spec.show_tuned else ("model",)
+    for kind, language in itertools.product(kinds, problem.languages):
         # `kernelgrade problem verify` reports a model that is missing or is not text.
         with suppress(OSError, SourceError):
-            solutions[language] = decode_text(problem.model_path(language).read_bytes())
+            solutions[kind, language] = decode_text(problem.model_path(language).with_stem(kind).read_bytes())
     return solutions
+
+
+def editorial(problem: Problem) -> str:
+    """Markdown. Empty if the problem has none, or keeps its solutions to itself."""
+    # `kernelgrade problem verify` reports one that cannot be read.
+    with suppress(OSError, SourceError):
+        return problem.editorial() if problem.spec.show_solution else ""
+    return ""

@@ -122,7 +122,7 @@ class _ActOnce:
 
 
 def _is_form(request: Request) -> bool:
-    """An upload is only previewed, and signing out twice is harmless."""
+    """A roster is only previewed, a problem's upload knows its own form, and signing out is harmless."""
     return (
         request.method == "POST"
         and request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded")

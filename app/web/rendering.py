@@ -6,9 +6,10 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from app import wording
+from app import profile_wording, wording
 from app.accounts import new_secret
 from app.web import charts, formats, identity
+from app.web.margin import margin_notes
 from app.web.markdown import markdown
 from app.web.site import site_of
 from app.web.stale_forms import stamp
@@ -21,7 +22,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(NO_SANDBOX=wording.NO_SANDBOX, charts=charts)
+_templates.globals.update(NO_SANDBOX=wording.NO_SANDBOX, charts=charts, profile_wording=profile_wording)
 _templates.filters.update(
     ago=formats.ago,
     array=wording.array,
@@ -32,10 +33,14 @@ _templates.filters.update(
     duration=formats.duration,
     figure=formats.figure,
     label=wording.label,
+    legend=wording.legend,
+    lined_up=wording.lined_up,
+    margin_notes=margin_notes,
     markdown=markdown,
     microseconds=wording.microseconds,
     on_clock=formats.on_clock,
     pasteable=formats.pasteable,
+    percent=wording.percent,
     shape=wording.shape,
     stamp=stamp,
 )
@@ -54,6 +59,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         path=request.url.path,
         devices=site.devices(),
         registration_open=site.is_registration_open(),
+        sign_in=site.sign_in,
         **values,
     )
     response = HTMLResponse(html, status)

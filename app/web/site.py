@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Request
 
 from app.accounts import Accounts
 from app.limits import Limits
+from app.sso.settings import SignInSettings
 from app.web.waits import Waits
 from app.web.watcher import Watcher
 from grader.languages import Language
@@ -19,6 +20,7 @@ from store.abilities import Abilities, languages_of, unmet_need
 from store.database import Database
 from store.models import Role, Status
 from store.obstacles import obstacle
+from store.shelf import Shelf
 from store.submissions import Submission
 from store.users import User
 from workers.broker import Broker
@@ -30,16 +32,25 @@ log = structlog.get_logger()
 class Site:
     database: Database
     broker: Broker
-    catalog: Catalog
+    shelf: Shelf
     """Has the unlisted problems too. What a user may see is in `app.web.visible_problems`."""
 
     accounts: Accounts
     watcher: Watcher
     limits: Limits
     metrics_token: str | None = field(default=None, repr=False)
+    sign_in: SignInSettings = field(default_factory=SignInSettings, repr=False)
     waits: Waits = field(default_factory=Waits)
     hashing_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(4))
     """Enough to keep argon2's thread busy, and few of the 40 threads."""
+
+    outside_turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(8))
+
+    @property
+    def catalog(self) -> Catalog:
+        """The folders and the uploads, as they are now."""
+        with self.database.transaction() as session:
+            return self.shelf.catalog(session)
 
     def submission(self, submission_id: str, reader: User) -> Submission:
         """Someone else's submission is answered like one that does not exist."""
@@ -50,13 +61,17 @@ class Site:
             raise HTTPException(404, "You have no submission with this id.")
         return submission
 
+    def source(self, submission: Submission) -> str:
+        with self.database.transaction() as session:
+            return submissions.source(session, submission)
+
     def cancel(self, submission: Submission, user: User) -> Submission:
         """Cancelling it again changes nothing."""
         if not may_cancel(user, submission):
             raise HTTPException(403, "Only its author and admins can cancel a submission.")
 
         with self.database.transaction() as session:
-            was_unfinished = queue.cancel(session, submission.id)
+            was_unfinished = queue.cancel(session, submission.id, by_author=user.id == submission.author.id)
         if was_unfinished:
             log.info("cancelled", submission=submission.id, user=user.name)
 

@@ -9,6 +9,7 @@ from app.courses import listing
 from app.web.identity import Anyone
 from app.web.site import ThisSite
 from grader.problems import Catalog, Problem, ProblemError, UnknownProblemError
+from grader.problems.tracks import Track, TracksError
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,24 @@ class VisibleProblems:
     def broken(self) -> list[ProblemError]:
         return [error for error in self._catalog.broken if error.folder.name not in self._hidden]
 
+    @property
+    def tracks(self) -> dict[str, Track]:
+        """They may name hidden problems, so a route shows them only through `app.web.tracks`."""
+        return self._catalog.tracks()
+
+    @property
+    def broken_tracks(self) -> list[TracksError]:
+        return self._catalog.broken_tracks
+
 
 def _visible_problems(site: ThisSite, user: Anyone) -> VisibleProblems:
-    problems = site.catalog.problems()
     with site.database.transaction() as session:
+        catalog = site.shelf.catalog(session)
+        problems = catalog.problems()
         hidden = listing.hidden_problems(session, user, problems)
 
     listed = [problem for problem in problems if problem.slug not in hidden]
-    return VisibleProblems(listed, site.catalog, hidden)
+    return VisibleProblems(listed, catalog, hidden)
 
 
 Visible = Annotated[VisibleProblems, Depends(_visible_problems)]

@@ -20,6 +20,7 @@ from app.web.server import WebServer, address, listen
 from grader.problems import Catalog
 from store import heartbeats, queue
 from tests import services
+from tests.app.lti.lms import Lms
 from tests.e2e import add_one
 from tests.store.abilities import abilities
 from workers.broker import FOLDER_URL, Broker
@@ -122,9 +123,9 @@ def new_app(database, tmp_path, problem_dir, limits, built_in_problems):
 
 
 @contextmanager
-def served(app, port=0):
+def served(app, port=None):
     """Runs a web server for the length of a `with` block, or until its `stop` is called."""
-    with listen("127.0.0.1", port) as listener:
+    with listen("127.0.0.1", port or services.reserved_port()) as listener:
         server = WebServer(app)
         thread = threading.Thread(target=server.run, args=([listener],))
 
@@ -197,6 +198,12 @@ def signed_in(web, new_client):
         return client
 
     return signed_in
+
+
+@pytest.fixture
+def lms(web):
+    with closing(Lms(web.url)) as lms:
+        yield lms
 
 
 @pytest.fixture

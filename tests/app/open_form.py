@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import httpx
 
 
-class _Forms(HTMLParser):
+class Forms(HTMLParser):
     def __init__(self, page):
         super().__init__()
         self.forms, self._fields, self._address = [], {}, page.url.raw_path.decode()
@@ -41,8 +41,8 @@ class OpenForm:
 
     def __init__(self, client, page, route, **typed):
         page = client.get(page) if isinstance(page, str) else page
-        pattern = re.sub(r"{\w+}", r"\\w+", route) + r"(\?.*)?"
-        form = next(each for each in _Forms(page).forms if re.fullmatch(pattern, each.action))
+        pattern = re.sub(r"{\w+}", r"[\\w-]+", route) + r"(\?.*)?"
+        form = next(each for each in Forms(page).forms if re.fullmatch(pattern, each.action))
         self.client, self.action, self.fields = client, form.action, form.fields | typed
 
     def send(self, **typed):

@@ -72,6 +72,10 @@ def teach(teacher, learner, finish, text):
         submission = learner.submit().removeprefix("/api/v1")
         finish(result)
 
+    review, work = assignment + submission, f"{assignment}/learners/{learner.user.id}"
+    led_to(teacher.send_form(f"{review}/comments", line=1, text=f"Comment {text}"))
+    led_to(teacher.send_form(f"{work}/override", problem="vector-add", points=0, comment=f"Why {text}"))
+
     regrade = led_to(teacher.send_form(f"{assignment}/regrades", problem=add_one.SLUG))
     for _ in range(2):
         finish(failed(text))
@@ -81,15 +85,19 @@ def teach(teacher, learner, finish, text):
         assignment=assignment,
         regrade=regrade,
         submission=submission,
+        review=review,
         roster=roster,
         welcome=welcome,
         join=re.search(r"/join/\w+", teacher.get(course).text)[0],
-        learner_pages=["/courses", course, assignment, f"/problems/{add_one.SLUG}"],
+        learner_pages=["/courses", course, assignment, review, f"/problems/{add_one.SLUG}"],
         teacher_pages=[
             "/courses",
-            *(course + part for part in ("", "/gradebook", "/members", "/roster", "/settings")),
+            *(course + part for part in ("", "/gradebook", "/members", "/roster", "/settings", "/copy")),
             *(assignment + part for part in ("", "/edit", "/insights", "/extensions", "/regrades")),
-            f"{assignment}/learners/{learner.user.id}",
+            f"{course}/members/{learner.user.id}",
+            f"{assignment}/code",
+            work,
+            review,
             regrade,
         ],
     )

@@ -102,4 +102,4 @@ def test_an_admin_finds_users_by_part_of_their_name(admin, signed_in):
 
     page = admin.get("/admin", params={"search": "NER_"}).text
 
-    assert re.findall(r'class="name">([^<]+)', page) == ["learner_1"]
+    assert re.findall(r'href="/admin/users/\d+">([^<]+)', page) == ["learner_1"]

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 import time
 from contextlib import ExitStack, closing
 from datetime import datetime, timedelta
@@ -45,13 +46,16 @@ def stamp_of(connection):
 def test_a_request_that_waits_for_a_busy_server_is_stamped_with_its_arrival(web, ada, start_request):
     ada.get("/healthz")
     event_loop = next(iter(web.server_state.connections)).loop
-    event_loop.call_soon_threadsafe(time.sleep, 4 * HOLD_SECONDS)
-    time.sleep(HOLD_SECONDS)
+    gate = threading.Barrier(2, timeout=60)
+    event_loop.call_soon_threadsafe(lambda: (gate.wait(), gate.wait()))
+    gate.wait()
 
     connection = start_request()
     before = now()
     connection.sendall(BODY[-1:])
-    deadline = now() + timedelta(seconds=HOLD_SECONDS)
+    time.sleep(HOLD_SECONDS)
+    deadline = now()
+    gate.wait()
 
     assert before <= stamp_of(connection) < deadline
 

@@ -1,3 +1,6 @@
+import pytest
+
+from app.cli.verification import _check_maths
 from app.web.markdown import broken_formulas
 from grader.problems import Catalog
 
@@ -24,5 +27,17 @@ def test_a_formula_that_does_not_render_is_found_with_its_line():
 
 def test_every_built_in_formula_renders():
     for problem in Catalog().problems():
-        for text in (problem.statement, *problem.spec.hints, *(each.note for each in problem.spec.examples)):
-            assert list(broken_formulas(text)) == [], problem.slug
+        assert [finding for finding in _check_maths(problem) if not finding.ok] == [], problem.slug
+
+
+def test_every_built_in_problem_has_an_editorial():
+    assert [problem.slug for problem in Catalog().problems() if not problem.editorial()] == []
+
+
+@pytest.mark.parametrize("content", [b"Fine.\n\n$\\nonsense$", bytes(range(256))], ids=["formula", "binary"])
+def test_verify_reports_a_faulty_editorial(problem_dir, content):
+    (problem_dir / "add-one/editorial.md").write_bytes(content)
+
+    (finding,) = _check_maths(Catalog([problem_dir]).get("add-one"))
+
+    assert (finding.subject, finding.ok) == ("editorial.md", False)

@@ -134,6 +134,23 @@ def test_a_user_is_added_and_given_a_token(kernelgrade, tmp_path):
         assert Accounts(database).api_token_user(printed.stdout.strip()) == user
 
 
+def test_a_locked_out_admin_gets_a_password_and_an_account_is_suspended_and_removed(kernelgrade, tmp_path):
+    kernelgrade.run("user", "add", "ada", "--role", "admin")
+    password = kernelgrade.run("user", "password", "ada").stdout.strip()
+
+    with closing(Database(f"sqlite:///{tmp_path}/data/kernelgrade.db")) as database:
+        accounts = Accounts(database)
+        kernelgrade.run("user", "suspend", "ada")
+        assert accounts.check_password("ada", password).is_suspended
+
+        kernelgrade.run("user", "suspend", "ada", "--lift")
+        assert kernelgrade.run("user", "remove", "ada").returncode == 2
+        assert not accounts.find("ada").is_suspended
+
+        kernelgrade.run("user", "remove", "ada", "--yes")
+        assert accounts.find("ada") is None
+
+
 def test_a_damaged_database_exits_3_without_a_traceback(kernelgrade, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/kernelgrade.db").write_text("not a database" * 100)

@@ -1,6 +1,8 @@
 """A custom input that a problem's `check` refuses is never queued."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,3 +39,12 @@ def test_if_the_checker_cannot_start_the_worker_decides(ada, monkeypatch, claim)
 
     assert run(ada, "sdpa-three-stage", **dict.fromkeys("QKV", str([[1] * 65]))).is_success
     assert claim().inputs["Q"] == [[1] * 65]
+
+
+def test_the_reference_supplies_the_outputs_that_an_example_leaves_out(ada, problem_dir):
+    shutil.copytree(Path(__file__).parents[1] / "grader/problems/first-k", problem_dir / "first-k")
+
+    (example,) = ada.get("/api/v1/problems/first-k").json()["examples"]
+
+    assert example["outputs"] == {"flags": [1, 1], "total": 7, "largest": [4]}
+    assert "largest, expected" in ada.get("/problems/first-k").text

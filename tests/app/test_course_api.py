@@ -63,3 +63,28 @@ def test_refusals_say_why(new_client, ada):
     for response, status, words in refused:
         assert (response.status_code, words in response.json()["detail"]) == (status, True), response.text
     assert len(instructor.get(f"{course}/members").json()) == 1
+
+
+def test_a_course_is_copied_archived_and_deleted(new_client):
+    instructor = new_client("instructor-1", "instructor")
+    made = instructor.post("/api/v1/courses", json={"name": "I", "time_zone": "America/New_York"}).json()
+    course = f"/api/v1/courses/{made['id']}"
+    times = {"opens_at": "2027-01-11T09:00", "due_at": "2027-01-18T23:59", "closes_at": "2027-03-15T23:59"}
+    draft = {"title": "Week", "tasks": [{"problem": add_one.SLUG, "points": 10}], "max_attempts": 3}
+    assignment = instructor.post(f"{course}/assignments", json=draft | times).json()["id"]
+
+    assert instructor.delete(course).status_code == 422
+    instructor.post(f"{course}/archive").raise_for_status()
+    copy = instructor.post(f"{course}/copy", json={"name": "II", "shift_days": 238}).json()
+    wanted = {"shift_days": 245, "title": "Again", "course_id": copy["id"]}
+    instructor.post(f"{course}/assignments/{assignment}/copy", json=wanted).raise_for_status()
+    instructor.delete(course).raise_for_status()
+
+    first, second = instructor.get(f"/api/v1/courses/{copy['id']}/assignments").json()
+    assert [first[name] for name in times] == [
+        "2027-09-06T13:00:00Z",
+        "2027-09-14T03:59:00Z",
+        "2027-11-09T04:59:00Z",
+    ]
+    assert (first["max_attempts"], second["title"], second["due_at"]) == (3, "Again", "2027-09-21T03:59:00Z")
+    assert instructor.get("/api/v1/courses").json() == [copy]

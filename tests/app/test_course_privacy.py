@@ -7,9 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from store import users
 from store.columns import now
-from tests.app.test_privacy import COURSE_ROUTES, ROUTES, all_rows
+from store.models import Role
+from tests.app.lti.term import connect_unseen
+from tests.app.test_privacy import COURSE_ROUTES, OPEN_TO_ALL, ROUTES, all_rows, readable
 from tests.e2e import add_one
+from tests.grader.nsight.recording import profiled
 from tests.store.results import failed
 
 PRIVATE = "private-to-course-a"
@@ -22,6 +26,16 @@ FOR_LEARNERS = {
     "GET /courses/{course_id}",
     "GET /courses/{course_id}/assignments/{assignment_id}",
 }
+
+FOR_INSTRUCTORS = re.compile(
+    r"/(settings|copy|archive|restore|delete|edit|new-assignment|roster|links?|invitations|join-code|joining"
+    r"|instructors|assistants|regrades|lms)\b|/members/"
+    r"|^(PUT|DELETE) /api/v1/courses/{course_id}(/assignments/{assignment_id})?$|^POST .*/assignments$"
+)
+ON_AN_ARCHIVED_COURSE = re.compile(
+    r"^GET |/(copy|archive|restore)$|^POST /courses/{course_id}/delete$|^DELETE /api/v1/courses/{course_id}$"
+    r"|/lms(/send|/disconnect)?$"
+)
 
 
 def send(client, method, path, **body):
@@ -82,20 +96,33 @@ def person(signed_in, new_client):
 
 
 @pytest.fixture
-def school(person, finish):
+def school(person, finish, commit):
     """Two courses with the same problem. The first has a graded submission and a finished regrade."""
     ours, theirs = Course(person, "a", PRIVATE), Course(person, "b", "B")
     assignment = ours.assign(add_one.SLUG, title=PRIVATE).json()["id"]
     submission = ours.learner.submit(PRIVATE).rpartition("/")[2]
-    finish(failed(PRIVATE))
+    finish(failed(PRIVATE).model_copy(update={"profile": profiled().profile}))
+
+    marked = f"{ours.address}/assignments/{assignment}"
+    comments = f"{marked}/submissions/{submission}/comments"
+    comment = send(ours.instructor, "POST", comments, line=1, text=PRIVATE).json()["id"]
+    grade = f"{marked}/grades/{ours.learner.user.id}/{add_one.SLUG}"
+    send(ours.instructor, "PUT", grade, points=3, comment=PRIVATE).raise_for_status()
 
     regrades = f"{ours.address}/assignments/{assignment}/regrades"
     regrade = send(ours.instructor, "POST", regrades, problem=add_one.SLUG).json()["id"]
     finish(failed(PRIVATE))
 
+    # An empty source has its result at once, and leaves the queue empty.
+    entries = [{"problem": add_one.SLUG, "source": "", "tag": PRIVATE}]
+    batch = send(person("service-1", "service"), "POST", "/api/v1/batches", submissions=entries).json()
+
     things = {"course_id": ours.id, "assignment_id": assignment, "regrade_id": regrade, "code": "none"}
     things |= {"user_id": ours.learner.user.id, "submission_id": submission, "token_id": 1}
     things |= {"slug": add_one.SLUG, "name": "figure.svg", "index": 0, "form": "ptx", "language": "triton"}
+    things |= {"problem": add_one.SLUG, "comment_id": comment, "upload_id": 1}
+    things |= {"ticket": "none", "platform_id": 1, "batch_id": batch["id"]}
+    commit(connect_unseen, ours.id, PRIVATE)
     their_assignment = theirs.assign(add_one.SLUG).json()["id"]
     return SimpleNamespace(ours=ours, theirs=theirs, things=things, their_assignment=their_assignment)
 
@@ -112,7 +139,7 @@ def test_an_instructor_sees_and_changes_nothing_of_another_course(school, person
         for outsider in outsiders:
             response = visit(outsider, route, **school.things)
 
-            assert not secret.search(response.text), route
+            assert not secret.search(readable(response)), route
             if route in COURSE_ROUTES or "{submission_id}" in route:
                 is_sent_to_sign_in = "/sign-in" in response.headers.get("Location", "")
                 assert response.status_code in (401, 403, 404) or is_sent_to_sign_in, route
@@ -128,7 +155,7 @@ def test_another_courses_ids_are_not_found_under_ones_own(school, commit):
 
     for replaced in (own, own | {"assignment_id": school.their_assignment}):
         for route in COURSE_ROUTES:
-            if set(re.findall(r"{(\w+)}", route)) - replaced.keys():
+            if set(re.findall(r"{(\w+)}", route)) - {*replaced, "problem"}:
                 response = visit(school.theirs.instructor, route, **school.things | replaced)
 
                 assert response.status_code == 404, route
@@ -151,6 +178,92 @@ def test_a_learner_reaches_only_their_own_part_of_the_course(school, person, com
         ), route
 
     assert commit(all_rows) == before
+
+
+def test_an_assistant_reads_and_grades_but_does_not_run_the_course(school, person, commit):
+    assistant = person("assistant")
+    send(school.ours.instructor, "POST", f"{school.ours.address}/assistants", account="assistant")
+    before = commit(all_rows)
+
+    for route in filter(FOR_INSTRUCTORS.search, COURSE_ROUTES):
+        assert visit(assistant, route, **school.things).status_code == 403, route
+    for route in COURSE_ROUTES:
+        assert visit(assistant, route, **school.things | {"course_id": school.theirs.id}).status_code == 404
+    assert commit(all_rows) == before
+
+    for route in (route for route in ROUTES if route in COURSE_ROUTES or "/submissions/{" in route):
+        if not FOR_INSTRUCTORS.search(route) and not route.endswith(("/cancel", "/events", "{form}")):
+            response = visit(assistant, route, **school.things)
+
+            assert response.status_code in ((200,) if route.startswith("GET") else (200, 204, 303, 422)), (
+                route
+            )
+            assert school.ours.code not in readable(response), route
+
+    assert school.things["submission_id"] in assistant.get("/submissions?everyone=true").text
+    assert assistant.get(school.theirs.learner.submit()).status_code == 404
+
+
+def test_an_archived_course_can_be_read_and_not_changed(school, commit):
+    send(school.ours.instructor, "POST", f"{school.ours.address}/archive").raise_for_status()
+    before = commit(all_rows)
+
+    for route in COURSE_ROUTES:
+        if route.startswith("GET"):
+            assert visit(school.ours.instructor, route, **school.things).status_code == 200, route
+        elif not ON_AN_ARCHIVED_COURSE.search(route):
+            assert visit(school.ours.instructor, route, **school.things).status_code == 409, route
+
+    assert commit(all_rows) == before
+
+
+def test_a_suspended_account_is_a_stranger_on_every_route(school, web, new_client, commit):
+    """Even an admin's, who could otherwise use them all."""
+    by_cookie, by_token = school.ours.instructor, new_client()
+    by_token.headers["Authorization"] = f"Bearer {web.site.accounts.new_api_token(by_cookie.user)}"
+    by_token.token = ""
+    commit(users.set_role, by_cookie.user, Role.ADMIN)
+    web.site.accounts.suspend(by_cookie.user)
+    before = commit(all_rows)
+
+    for route in sorted({*ROUTES} - OPEN_TO_ALL):
+        for client in (by_cookie, by_token) if "/api/" in route else (by_cookie,):
+            response = visit(client, route, **school.things)
+
+            assert response.status_code == 401 or "/sign-in" in response.headers["Location"], route
+
+    assert commit(all_rows) == before
+
+
+def test_a_learner_reads_their_own_marks_and_changes_none(school, commit):
+    own = [route for route in COURSE_ROUTES if re.search("{(user|submission)_id}", route)]
+    before = commit(all_rows)
+
+    answers = {route: visit(school.ours.learner, route, **school.things).status_code for route in own}
+
+    assert {route.partition("{assignment_id}")[2] for route in own if answers[route] != 403} == {
+        "/grades/{user_id}",
+        "/adjustments/{user_id}",
+        "/submissions/{submission_id}",
+        "/submissions/{submission_id}/comments",
+    }
+    assert all(route.startswith("GET") and answers[route] == 200 for route in own if answers[route] != 403)
+    assert commit(all_rows) == before
+
+
+def test_comments_stay_in_their_course_when_two_count_the_submission(school):
+    ours, theirs = school.ours, school.theirs
+    theirs.enrol(ours.learner)
+    ours.enrol(theirs.instructor)
+    submission = ours.learner.submit().removeprefix("/api/v1")
+    review = f"{ours.address}/assignments/{school.things['assignment_id']}{submission}"
+    send(ours.instructor, "POST", f"{review}/comments", line=1, text=PRIVATE).raise_for_status()
+
+    their_review = f"{theirs.address}/assignments/{school.their_assignment}{submission}"
+    assert theirs.instructor.get(f"{their_review}/comments").json() == []
+    assert theirs.instructor.get(f"{review}/comments").status_code == 404
+    assert PRIVATE not in theirs.instructor.get(submission).raise_for_status().text
+    assert "Read 1 comment" in ours.learner.get(submission).text
 
 
 def test_the_courses_own_instructor_reaches_all_of_it(school):

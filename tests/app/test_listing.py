@@ -146,7 +146,8 @@ def test_no_route_gives_out_an_accepted_solution_of_a_closed_problem(
     secret = "the_secret_kernel"
     for name in ("model.py", "another.py"):
         (folder / "solutions/accepted" / name).write_text(secret)
-    course.assign(NEW)
+    (folder / "editorial.md").write_text(f"`{secret}`")
+    assignment = course.assign(NEW).json()["id"]
     course.learner.submit(secret, problem=NEW)
     finish(timed(kernel=secret))
     timer = {"problem": NEW, "problem_version": web.site.catalog.get(NEW).version, "language": "triton"}
@@ -156,6 +157,7 @@ def test_no_route_gives_out_an_accepted_solution_of_a_closed_problem(
     ids = commit(lambda session: session.scalars(select(SubmissionRow.id)).all())
     names = ("solutions%2Faccepted%2Fmodel.py", "solutions/accepted/another.py")
     things = {"slug": NEW, "language": "triton", "index": 0, "form": "ptx"}
+    things |= {"course_id": course.id, "assignment_id": assignment}
     routes = [
         route
         for route in STAYING
@@ -178,11 +180,12 @@ def test_a_problem_that_was_solved_before_its_assignment_opened_is_not_shown_as_
         in_catalogue = (
             f"/problems/{BUILT_IN}" in course.learner.get("/?state=solved").text.partition('id="path"')[2]
         )
-        return ['class="solved-mark" hidden' not in page, "uncounted" not in page, in_catalogue]
+        in_track = BUILT_IN in course.learner.get("/api/v1/tracks").json()[0]["solved"]
+        return ['class="solved-mark" hidden' not in page, "uncounted" not in page, in_catalogue, in_track]
 
     solve(BUILT_IN, course.learner)
     course.assign(BUILT_IN, opens=0)
-    assert is_shown_as_solved() == [False] * 3
+    assert is_shown_as_solved() == [False] * 4
 
     solve(BUILT_IN, course.learner)
-    assert is_shown_as_solved() == [True] * 3
+    assert is_shown_as_solved() == [True] * 4

@@ -5,7 +5,7 @@ import pytest
 
 from app.web.markdown import markdown
 from grader.problems import Catalog
-from tests.store.results import FAILURE_DETAILS, TIMING_DETAILS, failed, timed
+from tests.store.results import FAILURE_DETAILS, TIMING_DETAILS, failed, partial, timed
 
 MARKUP = "</pre><script>alert(1)</script>"
 
@@ -91,3 +91,20 @@ def test_maths_becomes_mathml():
 )
 def test_markup_in_a_statement_stays_text(text):
     assert not re.search(r"<(script|img|a)\b", markdown(text))
+
+
+def test_partial_credit_is_in_the_api_the_result_and_the_lists(browser, finish):
+    address = browser.submit()
+    finish(partial("<b>"))
+
+    state = browser.get(address).json()
+    assert (state["score"], [group["verdict"] for group in state["groups"]]) == (
+        0.375,
+        ["accepted", "time_limit"],
+    )
+
+    page = browser.get(address.removeprefix("/api/v1")).text
+    assert "Score: 37.5%" in page
+    assert "group &lt;b&gt;" in page
+    for listing in ("/submissions", "/problems/add-one/tabs/submissions"):
+        assert "37.5%" in browser.get(listing).text

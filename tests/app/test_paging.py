@@ -65,7 +65,8 @@ def test_the_list_of_users_is_paged_within_a_search_and_keeps_its_place(signed_i
     form = OpenForm(admin, link(first, "Next"), "/admin/users/{user_id}/role", role="admin")
     changed = followed(admin, form.send())
 
-    assert re.findall(r'class="name">([^<]+)', first + second + changed.text) == ["A+x", "B+x", "c+x", "c+x"]
+    names = re.findall(r'href="/admin/users/\d+">([^<]+)', first + second + changed.text)
+    assert names == ["A+x", "B+x", "c+x", "c+x"]
     assert link(second, "Next") is None
     assert admin.get("/admin?after=%00&search=%00").status_code == 200
 

@@ -1,4 +1,4 @@
-"""The catalogue, and what a problem's page loads."""
+"""Progress, and what a problem's page loads."""
 
 import html
 import re
@@ -8,20 +8,16 @@ import pytest
 from app.web.formats import pasteable
 from grader.problems import Catalog
 from grader.problems.custom_inputs import parse_inputs
-from grader.results import Result
+from grader.results import CaseResult, Result
 from store import users
 from store.models import Role
+from tests.app.front_page import listed
 from tests.e2e import add_one
 from tests.store.abilities import VIRTUAL_GPU
 from tests.store.results import failed, timed
 
 PAGE = f"/problems/{add_one.SLUG}"
 MARKUP = "<script>alert(1)</script>"
-
-
-def listed(client, **filters):
-    path = client.get("/", params=filters).text.partition('id="path"')[2]
-    return re.findall(r'href="/problems/([^"]+)"', path)
 
 
 @pytest.fixture
@@ -38,23 +34,27 @@ def hostile_problem(problem_dir):
         f'show_solution = false\ntags = ["{MARKUP}"]\nhints = ["{MARKUP}"]\n{spec}'
     )
     (folder / "statement.md").write_text(MARKUP)
+    (folder / "editorial.md").write_text("The trick.")
     (folder / "starter.py").write_text(f'">{MARKUP}')
     (folder / "figure.svg").write_text(
         f'<svg xmlns="http://www.w3.org/2000/svg"><title>Adding</title><desc>{html.escape(MARKUP)}</desc></svg>'
     )
 
 
-def test_the_catalogue_follows_the_learning_path_and_filters_it(stranger):
-    problems = Catalog([add_one.PROBLEM_DIR]).problems()
+def test_the_page_says_what_the_number_of_a_dtype_stands_for(learner):
+    assert "0 for float32, 1 for float16, 2 for bfloat16." in learner.get("/problems/gla-scan").text
 
-    assert listed(stranger) == [problem.slug for problem in problems]
-    assert listed(stranger, search=" QUICK  grade") == [add_one.SLUG]
-    assert listed(stranger, tag="attention", difficulty="hard") == [
-        problem.slug
-        for problem in problems
-        if "attention" in problem.spec.tags and problem.spec.difficulty == "hard"
-    ]
-    assert "No problem matches" in stranger.get("/?tag=unknown").text
+
+@pytest.mark.parametrize(("benchmark", "why"), [("skipped", "needs a GPU"), ("passed", "needs a larger GPU")])
+def test_a_skipped_case_says_what_it_needs(learner, finish, benchmark, why):
+    cases = (
+        CaseResult(name="large", kind="hidden", status="skipped"),
+        CaseResult(name="timed", kind="benchmark", status=benchmark),
+    )
+    submission = learner.submit(problem=add_one.SLUG)
+    finish(timed().model_copy(update={"cases": cases}))
+
+    assert f"Skipped: {why}" in learner.get(submission.removeprefix("/api/v1")).text
 
 
 def test_progress_counts_submissions_but_not_runs_or_the_platforms_failures(learner, finish):
@@ -73,7 +73,13 @@ def test_progress_counts_submissions_but_not_runs_or_the_platforms_failures(lear
     assert set(listed(learner)) - set(listed(learner, state="unsolved")) == {add_one.SLUG}
 
 
-def test_the_model_solution_opens_only_after_an_accepted_submission(learner, finish):
+def test_the_model_solution_and_the_editorial_open_only_after_an_accepted_submission(
+    learner, finish, web, problem_dir
+):
+    version = web.site.catalog.get(add_one.SLUG).version
+    (problem_dir / add_one.SLUG / "editorial.md").write_text(f"The *trick* is $x^2$. {MARKUP}", "utf-16")
+    assert Catalog([problem_dir]).get(add_one.SLUG).version == version
+
     for mode, result, is_open in [
         ("run", timed(), False),
         ("submit", failed(""), False),
@@ -82,7 +88,23 @@ def test_the_model_solution_opens_only_after_an_accepted_submission(learner, fin
         learner.submit(mode=mode)
         finish(result)
 
-        assert ("def add_one" in learner.get(f"{PAGE}/tabs/solution").text) == is_open
+        tab = learner.get(f"{PAGE}/tabs/solution").text
+        assert ["def add_one" in tab, "trick" in tab, "<msup>" in tab] == [is_open] * 3
+        assert MARKUP not in tab
+
+
+def test_a_tuned_solution_is_shown_only_if_the_problem_says_so(learner, finish, problem_dir):
+    folder = problem_dir / add_one.SLUG
+    (folder / "solutions/accepted/tuned.py").write_text("faster = True")
+    learner.submit()
+    finish(timed())
+    assert "faster" not in learner.get(f"{PAGE}/tabs/solution").text
+
+    version = Catalog([problem_dir]).get(add_one.SLUG).version
+    (folder / "problem.toml").write_text("show_tuned = true\n" + (folder / "problem.toml").read_text())
+
+    assert "faster" in learner.get(f"{PAGE}/tabs/solution").text
+    assert Catalog([problem_dir]).get(add_one.SLUG).version == version
 
 
 def test_a_problem_can_keep_its_solution(hostile_problem, learner, finish):
@@ -90,6 +112,22 @@ def test_a_problem_can_keep_its_solution(hostile_problem, learner, finish):
     finish(timed())
 
     assert "No model solution" in learner.get(f"{PAGE}/tabs/solution").text
+
+
+def test_a_run_is_listed_apart_and_is_shown_again_to_its_author(learner, signed_in, finish):
+    submitted = learner.submit().removeprefix("/api/v1")
+    finish(timed())
+    run = learner.submit(mode="run").removeprefix("/api/v1")
+    finish(failed("from the Run"))
+
+    for address in ("/submissions", f"{PAGE}/tabs/submissions"):
+        for runs, expected in (("false", submitted), ("true", run)):
+            assert re.findall(r'href="(/submissions/\w+)"', learner.get(f"{address}?runs={runs}").text) == [
+                expected
+            ]
+
+    assert "printed from the Run" in learner.get(PAGE).text
+    assert "Nothing has run yet" in signed_in("admin-1", "admin").get(PAGE).text
 
 
 def test_only_the_figure_is_served_from_a_problems_folder(hostile_problem, stranger):
@@ -101,6 +139,7 @@ def test_only_the_figure_is_served_from_a_problems_folder(hostile_problem, stran
     for name in (
         "figure.js",
         "reference.py",
+        "editorial.md",
         "problem.toml",
         "solutions%2Faccepted%2Fmodel.py",
         "%2E%2E",

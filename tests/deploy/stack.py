@@ -67,7 +67,7 @@ class Stack:
         self.folder.mkdir()
         self.logs = folder
 
-        self.web_port = services.free_port()
+        self.web_port = services.reserved_port()
         self._changes = {
             "@postgres:": "@127.0.0.1:",
             "@redis:": "@127.0.0.1:",

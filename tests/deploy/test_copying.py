@@ -24,8 +24,7 @@ def target_url(postgres):
 
 @pytest.fixture
 def target(target_url):
-    """Its sessions are ended after a second of idling."""
-    with closing(Database(f"{target_url}?options=-c idle_in_transaction_session_timeout=1s")) as database:
+    with closing(Database(target_url)) as database:
         yield database
 
 
@@ -76,7 +75,7 @@ def test_documents_are_not_rewritten_by_todays_models(laptop, target):
         assert set(stored) == {(old, "null")}
 
 
-def test_a_slow_source_that_changes_meanwhile_is_copied_as_it_was(laptop, target):
+def test_a_slow_source_that_changes_meanwhile_is_copied_as_it_was(laptop, target, target_url):
     original = contents.rows(laptop)
 
     @event.listens_for(laptop.engine, "before_cursor_execute")
@@ -86,7 +85,8 @@ def test_a_slow_source_that_changes_meanwhile_is_copied_as_it_was(laptop, target
                 contents.submit(session, users.add(session, "late", "learner", None))
             time.sleep(1.5)
 
-    copy_database(laptop, target)
+    with closing(Database(f"{target_url}?options=-c idle_in_transaction_session_timeout=1s")) as impatient:
+        copy_database(laptop, impatient)
 
     assert users_in(laptop) == 2
     assert contents.rows(target) == original

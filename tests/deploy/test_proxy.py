@@ -16,7 +16,7 @@ from tests.deploy import compose
 from tests.deploy.stack import program
 from tests.e2e import add_one
 from tests.e2e.server import events, wait_until
-from tests.services import free_port
+from tests.services import reserved_port
 
 pytestmark = pytest.mark.sweep
 
@@ -36,7 +36,7 @@ http {
 
 @contextmanager
 def nginx(folder, web_port):
-    port = free_port()
+    port = reserved_port()
     site = compose.documented("TLS behind a proxy", "nginx").replace("/etc/ssl/kernelgrade", str(folder))
     (folder / "site.conf").write_text(
         re.sub(r"\b8000\b", str(web_port), site.replace(" 443 ", f" 127.0.0.1:{port} "))
@@ -114,6 +114,7 @@ def assert_events_arrive_one_by_one(client, database):
 
 def test_by_default_not_even_loopback_is_believed(stack):
     with stack.up("web", FORWARDED_ALLOW_IPS="*"):
-        page = httpx.get(f"http://127.0.0.1:{stack.web_port}/sign-in", headers=FORGED, trust_env=False)
+        url = f"http://127.0.0.1:{stack.web_port}/sign-in"
+        page = httpx.get(url, headers=FORGED, timeout=60, trust_env=False)
 
     assert "Secure" not in page.headers["set-cookie"]

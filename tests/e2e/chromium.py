@@ -14,7 +14,7 @@ AXE = CHECKOUT / "node_modules/axe-core/axe.min.js"
 @contextmanager
 def launch():
     try:
-        from playwright.sync_api import sync_playwright
+        from playwright.sync_api import expect, sync_playwright
     except ImportError:
         lacking("Playwright")
 
@@ -22,6 +22,7 @@ def launch():
     if program is None:
         lacking("Chromium")
 
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OPTIONS)
 

@@ -12,7 +12,7 @@ from app.accounts import Accounts
 from store.database import Database
 from tests.e2e import add_one
 from tests.e2e.server import Installation, wait_until
-from tests.services import Postgres, Redis, free_port
+from tests.services import Postgres, Redis, reserved_port
 
 
 class Process:
@@ -71,7 +71,7 @@ class Cluster:
                 stack.enter_context(tempfile.TemporaryDirectory()),
                 environment={f"KERNELGRADE_{name.upper()}": str(value) for name, value in settings.items()},
             )
-            port = free_port()
+            port = reserved_port()
             self.url = f"http://127.0.0.1:{port}"
             self.web = self._start(stack, "web", "--port", str(port))
             self.workers = [self._start(stack, "worker") for _ in range(self._worker_count)]

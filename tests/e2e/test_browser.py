@@ -85,4 +85,4 @@ def test_the_printed_link_makes_the_first_admin(page, server):
     page.get_by_role("button", name="Make the first admin").click()
     page.get_by_role("button", name="Sign out").wait_for()
 
-    assert "ada (admin)" in page.locator("header").inner_text()
+    assert "ada (admin)" in page.get_by_role("banner").inner_text()

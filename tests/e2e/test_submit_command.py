@@ -122,8 +122,9 @@ def test_a_stream_that_never_comes_back_exits_3(server, laptop):
     assert "Gave up" in finished.stderr
 
 
-def test_the_place_in_the_queue_shows_at_once_and_a_cancellation_exits_1(server, token, laptop):
-    ahead = server.submit("impatient", add_one.ENDLESS)
+def test_the_place_in_the_queue_shows_at_once_and_a_cancellation_exits_1(server, token, laptop, request):
+    ahead = server.submit(add_one.SLUG, add_one.solve_first_does("import time; time.sleep(3600)"))
+    request.addfinalizer(lambda: server.client.post(f"/api/v1/submissions/{ahead}/cancel").raise_for_status())
     wait_until(lambda: server.fetch(ahead)["status"] == "running", "the worker was busy")
 
     command = [*laptop.command, "submit", add_one.SLUG, "correct.py"]
@@ -138,4 +139,3 @@ def test_the_place_in_the_queue_shows_at_once_and_a_cancellation_exits_1(server,
 
         assert process.stderr.read() == "The submission was cancelled.\n"
     assert process.returncode == 1
-    server.wait(ahead)

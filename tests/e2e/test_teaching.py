@@ -106,12 +106,12 @@ def import_roster(page):
     return [links[f"{name}@example.edu"] for name in ("one", "two", "three")]
 
 
-def set_assignment(page):
-    """Its deadline passed an hour ago, so that all submissions are a day late."""
+def set_assignment(page, due_in_hours=-1):
+    """By default its deadline passed an hour ago, so that all submissions are a day late."""
     follow(page, "Assignments", "New assignment")
     page.get_by_label("Title").fill("Week one")
     page.get_by_label("Opening").fill(in_hours(-48))
-    page.get_by_label("Deadline").fill(in_hours(-1))
+    page.get_by_label("Deadline").fill(in_hours(due_in_hours))
     page.get_by_label("Add one", exact=True).check()
     page.get_by_label("Points for Add one").fill("20")
     page.get_by_label("Late penalty").fill("25")

@@ -10,11 +10,18 @@ from datetime import timedelta
 
 import httpx
 import pytest
+from sqlalchemy import select, update
 
+from app.courses import courses
+from app.courses.courses import CourseDraft
 from app.web.capacity import raise_file_limit
 from grader.problems import Catalog
-from store import queue
+from store import queue, users
+from store.columns import now
 from store.database import Database
+from store.lti_tables import ConnectionRow
+from store.models import SubmissionRow
+from tests.app.lti.term import connect_unseen
 from tests.e2e.server import Installation, wait_until
 from tests.store.abilities import abilities
 
@@ -87,9 +94,27 @@ def test_submit_says_so_when_the_only_worker_has_died(tmp_path):
                 assert submit.stderr.readline() == no_worker
 
                 with database.transaction() as session:
-                    queue.claim(session, "dies at once", able, timedelta(0))
-
+                    queue.claim(session, "dying", able, timedelta(hours=1))
                 assert submit.stderr.readline() == "Grading.\n"
+
+                with database.transaction() as session:
+                    session.execute(update(SubmissionRow).values(lease_expires_at=now()))
                 assert submit.stderr.readline() == no_worker
             finally:
                 submit.kill()
+
+
+def test_a_course_that_is_connected_to_an_lms_has_its_grades_compared(tmp_path):
+    def next_turn():
+        with database.transaction() as session:
+            return session.scalar(select(ConnectionRow.due_at).filter_by(busy_until=None))
+
+    with (
+        web_alone(Installation(tmp_path)),
+        closing(Database(f"sqlite:///{tmp_path}/data/kernelgrade.db")) as database,
+    ):
+        with database.transaction() as session:
+            draft = CourseDraft(name="GPUs", time_zone="UTC")
+            connect_unseen(session, courses.create(session, users.find(session, "ada"), draft).id, "GPUs")
+
+        assert wait_until(next_turn, "it had had a turn") > now()

@@ -1,24 +1,22 @@
 """The REST API of courses."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Body, Depends, Request, Response
+from fastapi import APIRouter, Body, Depends, Request
 
 from app.courses import (
     assignments,
     courses,
-    gradebook,
     insights,
     invitations,
     members,
+    overrides,
     regrades,
     roster,
-    spreadsheets,
 )
 from app.courses.assignments import Assignment, AssignmentDraft
 from app.courses.courses import Course, CourseDraft
-from app.courses.gradebook import Sheet
 from app.courses.insights import Insight
 from app.courses.invitations import Invitation
 from app.courses.members import Member
@@ -26,23 +24,29 @@ from app.courses.regrade_changes import Changes, changes
 from app.courses.regrades import Regrade
 from app.courses.roster import Plan
 from app.courses.roster_file import read_roster
-from app.courses.scoring import Score
-from app.web.courses.access import ItsAssignment, ItsMember, ItsRegrade, OwnCourse, Staff, TaughtCourse
-from app.web.courses.downloads import csv_file
+from app.web.courses.access import (
+    ItsAssignment,
+    ItsMember,
+    ItsRegrade,
+    OwnCourse,
+    Staff,
+    StaffedCourse,
+    TaughtCourse,
+)
+from app.web.courses.downloads import CSV
 from app.web.identity import Caller
 from app.web.schemas import refusals
 from app.web.site import ThisSite
 from app.web.visible_problems import Visible
+from store.course_tables import CourseRole
 
 _COURSE = "/api/v1/courses/{course_id}"
 _ASSIGNMENT = _COURSE + "/assignments/{assignment_id}"
 _REGRADE = _ASSIGNMENT + "/regrades/{regrade_id}"
 
-_FILE: dict[str, Any] = {"text/csv": {"schema": {"type": "string", "format": "binary"}}}
-
 Text = Annotated[str, Body(embed=True, max_length=200)]
 
-router = APIRouter(tags=["courses"], responses=refusals(400, 401, 403, 404, 413, 422))
+router = APIRouter(tags=["courses"], responses=refusals(400, 401, 403, 404, 409, 413, 422))
 
 
 @router.get("/api/v1/courses")
@@ -95,7 +99,7 @@ def hand_in_earlier_work(site: ThisSite, caller: Caller, course: OwnCourse) -> N
 
 
 @router.get(_COURSE + "/members")
-def list_members(site: ThisSite, course: TaughtCourse) -> list[Member]:
+def list_members(site: ThisSite, course: StaffedCourse) -> list[Member]:
     with site.database.transaction() as session:
         return members.of_course(session, course.id)
 
@@ -104,7 +108,15 @@ def list_members(site: ThisSite, course: TaughtCourse) -> list[Member]:
 def add_instructor(site: ThisSite, course: TaughtCourse, account: Text) -> None:
     user = site.accounts.find(account)
     with site.database.transaction() as session:
-        members.add_instructor(session, course.id, user)
+        members.add_staff(session, course.id, user, CourseRole.INSTRUCTOR)
+
+
+@router.post(_COURSE + "/assistants", status_code=204)
+def add_assistant(site: ThisSite, course: TaughtCourse, account: Text) -> None:
+    """Any account can be one. A learner of this course leaves its gradebook."""
+    user = site.accounts.find(account)
+    with site.database.transaction() as session:
+        members.add_staff(session, course.id, user, CourseRole.ASSISTANT)
 
 
 @router.delete(_COURSE + "/members/{user_id}", status_code=204)
@@ -117,7 +129,7 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-@router.post(_COURSE + "/roster", openapi_extra={"requestBody": {"content": _FILE, "required": True}})
+@router.post(_COURSE + "/roster", openapi_extra={"requestBody": {"content": CSV, "required": True}})
 def import_roster(
     site: ThisSite, course: TaughtCourse, file: Annotated[bytes, Depends(_body)], confirm: bool = False
 ) -> Plan:
@@ -132,13 +144,6 @@ def new_invitations(site: ThisSite, course: TaughtCourse) -> list[Invitation]:
     """New links for all who have not used theirs. The old ones stop working."""
     with site.database.transaction() as session:
         return invitations.reissue(session, course.id)
-
-
-@router.get(_COURSE + "/grades.csv", response_class=Response, responses={200: {"content": _FILE}})
-def export_grades(site: ThisSite, course: TaughtCourse) -> Response:
-    with site.database.transaction() as session:
-        content = spreadsheets.grades(session, course, assignments.of_course(session, course))
-    return csv_file(content, course.name, "grades")
 
 
 @router.get(_COURSE + "/assignments")
@@ -163,10 +168,15 @@ def get_assignment(assignment: ItsAssignment) -> Assignment:
 
 @router.put(_ASSIGNMENT)
 def change_assignment(
-    site: ThisSite, visible: Visible, course: TaughtCourse, assignment: ItsAssignment, draft: AssignmentDraft
+    site: ThisSite,
+    visible: Visible,
+    caller: Caller,
+    course: TaughtCourse,
+    assignment: ItsAssignment,
+    draft: AssignmentDraft,
 ) -> Assignment:
     with site.database.transaction() as session:
-        return assignments.save(session, course, draft, visible.titles, assignment)
+        return overrides.save_keeping_excuses(session, course, draft, visible.titles, assignment, caller)
 
 
 @router.delete(_ASSIGNMENT, status_code=204)
@@ -178,7 +188,7 @@ def remove_assignment(site: ThisSite, _course: TaughtCourse, assignment: ItsAssi
 @router.put(_ASSIGNMENT + "/extensions/{user_id}", status_code=204)
 def extend_deadline(
     site: ThisSite,
-    course: TaughtCourse,
+    course: StaffedCourse,
     assignment: ItsAssignment,
     learner: ItsMember,
     due_at: Annotated[datetime, Body(embed=True)],
@@ -189,30 +199,14 @@ def extend_deadline(
 
 @router.delete(_ASSIGNMENT + "/extensions/{user_id}", status_code=204)
 def end_extension(
-    site: ThisSite, _course: TaughtCourse, assignment: ItsAssignment, learner: ItsMember
+    site: ThisSite, _course: StaffedCourse, assignment: ItsAssignment, learner: ItsMember
 ) -> None:
     with site.database.transaction() as session:
         assignments.end_extension(session, assignment, learner)
 
 
-@router.get(_ASSIGNMENT + "/grades")
-def get_grades(site: ThisSite, caller: Caller, course: OwnCourse, assignment: ItsAssignment) -> Sheet:
-    """A learner gets only their own line."""
-    with site.database.transaction() as session:
-        return gradebook.sheet_for(session, course, assignment, caller)
-
-
-@router.get(_ASSIGNMENT + "/grades/{user_id}")
-def list_scores(
-    site: ThisSite, course: OwnCourse, assignment: ItsAssignment, learner: ItsMember
-) -> dict[str, list[Score]]:
-    """Each of a learner's submissions with what it earns, by problem, the newest first."""
-    with site.database.transaction() as session:
-        return gradebook.attempts(session, course, assignment, learner)
-
-
 @router.get(_ASSIGNMENT + "/insights")
-def get_insights(site: ThisSite, course: TaughtCourse, assignment: ItsAssignment) -> list[Insight]:
+def get_insights(site: ThisSite, course: StaffedCourse, assignment: ItsAssignment) -> list[Insight]:
     with site.database.transaction() as session:
         return insights.of_assignment(session, course, assignment)
 
@@ -242,11 +236,16 @@ def get_regrade(
 
 @router.post(_REGRADE + "/apply", status_code=204)
 def apply_regrade(
-    site: ThisSite, visible: Visible, course: TaughtCourse, assignment: ItsAssignment, regrade: ItsRegrade
+    site: ThisSite,
+    caller: Caller,
+    visible: Visible,
+    course: TaughtCourse,
+    assignment: ItsAssignment,
+    regrade: ItsRegrade,
 ) -> None:
     current = visible.get(regrade.problem)
     with site.database.transaction() as session:
-        regrades.apply(session, course, assignment, regrade, current)
+        regrades.apply(session, course, assignment, regrade, current, caller)
 
 
 @router.delete(_REGRADE, status_code=204)

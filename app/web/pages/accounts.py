@@ -28,7 +28,7 @@ def sign_in_page(request: Request) -> Response:
     return _form(request, "accounts/sign_in.html")
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", dependencies=identity.WITH_PASSWORDS)
 def sign_in(
     request: Request, site: ThisSite, guess: Guess, _turn: HashingTurn, name: Field = "", password: Field = ""
 ) -> Response:
@@ -39,13 +39,13 @@ def sign_in(
     return _admit(request, site, "accounts/sign_in.html", name, identify)
 
 
-@router.get("/sign-up")
+@router.get("/sign-up", dependencies=identity.WITH_PASSWORDS)
 def sign_up_page(request: Request, site: ThisSite) -> Response:
     _require_open_registration(site)
     return _form(request, "accounts/sign_up.html")
 
 
-@router.post("/sign-up")
+@router.post("/sign-up", dependencies=identity.WITH_PASSWORDS)
 def sign_up(
     request: Request,
     site: ThisSite,
@@ -82,14 +82,14 @@ def setup(
 @router.post(identity.SIGN_OUT)
 def sign_out(request: Request, site: ThisSite) -> Response:
     if identity.visitor(request) is None:
-        return RedirectResponse(_destination(request), 303)
-    return _replace_secret(request, site, new_secret(), _destination(request))
+        return RedirectResponse(destination(request), 303)
+    return _replace_secret(request, site, new_secret(), destination(request))
 
 
-def signed_in(request: Request, site: Site, user: User, destination: str) -> Response:
-    """Signs the browser in as a user who has just proved or chosen their password."""
+def signed_in(request: Request, site: Site, user: User, onward: str) -> Response:
+    """Signs the browser in as a user who has just proved who they are, or chosen their password."""
     secret = site.accounts.sign_in(user, next_browser_secret(request))
-    response = _replace_secret(request, site, secret, destination)
+    response = _replace_secret(request, site, secret, onward)
     login_limits.give_pass(request, response, site, user)
     return response
 
@@ -114,7 +114,7 @@ def _form(request: Request, template: str, name: str = "", error: str | None = N
         422 if error else 200,
         name=name.encode(errors="replace").decode(),
         error=error,
-        next=_destination(request),
+        next=destination(request),
         min_password_length=MIN_PASSWORD_LENGTH,
     )
 
@@ -125,19 +125,19 @@ def _admit(request: Request, site: Site, template: str, name: str, identify: Cal
         user = identify()
     except AccountError as error:
         return _form(request, template, name, str(error))
-    return signed_in(request, site, user, _destination(request))
+    return signed_in(request, site, user, destination(request))
 
 
-def _replace_secret(request: Request, site: Site, secret: str, destination: str) -> Response:
+def _replace_secret(request: Request, site: Site, secret: str, onward: str) -> Response:
     """The old secret ends here, so one that was planted or copied earlier is worth nothing."""
     if old_secret := identity.browser_secret(request):
         site.accounts.sign_out(old_secret)
 
-    response = RedirectResponse(destination, 303)
+    response = RedirectResponse(onward, 303)
     identity.set_browser_secret(request, response, secret)
     return response
 
 
-def _destination(request: Request) -> str:
+def destination(request: Request) -> str:
     wanted = request.query_params.get("next", "")
     return wanted if _LOCAL_PATH.fullmatch(wanted) else "/"

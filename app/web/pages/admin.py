@@ -4,39 +4,23 @@ from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from app.accounts import RANDOM_PASSWORD_LENGTH
 from app.web.form_secrets import EarlierSecrets, NewSecrets, Secrets
-from app.web.identity import Admin
+from app.web.identity import WITH_PASSWORDS, Admin, AnotherUser
 from app.web.rendering import render
 from app.web.site import Site, ThisSite
 from app.web.stale_forms import Seen
 from store import options, users
 from store.models import Role
-from store.users import User
 
 _LISTED = 100
-_PASSWORD_LENGTH = 16
 
 UserId = Annotated[int | None, Query(ge=1, lt=2**31)]
 
 router = APIRouter()
-
-
-def _another_user(site: ThisSite, admin: Admin, user_id: Annotated[int, Path(ge=1, lt=2**31)]) -> User:
-    """Admins cannot act on themselves here, so the last one cannot lock everyone out."""
-    with site.database.transaction() as session:
-        user = users.get(session, user_id)
-
-    if user is None:
-        raise HTTPException(404, "There is no such user.")
-    if user.id == admin.id:
-        raise HTTPException(403, "Only another admin can change your role or reset your password.")
-    return user
-
-
-AnotherUser = Annotated[User, Depends(_another_user)]
 
 
 @dataclass
@@ -66,12 +50,13 @@ def admin_page(
     secrets: EarlierSecrets,
     role_set: UserId = None,
     password_reset: UserId = None,
+    removed: bool = False,
 ) -> Response:
     with site.database.transaction() as session:
         user = users.get(session, user_id) if (user_id := role_set or password_reset) else None
 
     if user is None:
-        return _page(request, site, place)
+        return _page(request, site, place, removed=removed)
     if role_set:
         return _page(request, site, place, with_new_role=user)
 
@@ -105,7 +90,7 @@ def set_role(
     return place.go_back(role_set=user.id)
 
 
-@router.post("/admin/users/{user_id}/password")
+@router.post("/admin/users/{user_id}/password", dependencies=WITH_PASSWORDS)
 def reset_password(
     request: Request, site: ThisSite, user: AnotherUser, place: Place, seen: Seen, secrets: NewSecrets
 ) -> Response:
@@ -121,7 +106,7 @@ def reset_password(
 
 
 def _password(secrets: Secrets) -> str:
-    return secrets.make("password")[:_PASSWORD_LENGTH]
+    return secrets.make("password")[:RANDOM_PASSWORD_LENGTH]
 
 
 def _page(request: Request, site: Site, place: _Place, status: int = 200, **news: object) -> Response:

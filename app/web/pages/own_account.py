@@ -1,4 +1,4 @@
-"""A user's own password and API tokens."""
+"""A user's own password, API tokens and name on leaderboards."""
 
 from typing import Annotated
 
@@ -6,13 +6,15 @@ from fastapi import APIRouter, Form, Path, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.accounts import MAX_LABEL_LENGTH, MIN_PASSWORD_LENGTH, AccountError, api_token
+from app.sso import identities
 from app.web import login_limits
 from app.web.form_secrets import EarlierSecrets, NewSecrets
-from app.web.identity import Caller
+from app.web.identity import WITH_PASSWORDS, Caller
 from app.web.login_limits import HashingTurn, OwnGuess
 from app.web.pages.accounts import signed_in
 from app.web.rendering import render
 from app.web.site import Site, ThisSite
+from store import users
 from store.users import User
 
 Field = Annotated[str, Form()]
@@ -32,7 +34,7 @@ def account_page(
     return _page(request, site, caller, password_changed=changed)
 
 
-@router.post("/account/password")
+@router.post("/account/password", dependencies=WITH_PASSWORDS)
 def change_password(
     request: Request,
     site: ThisSite,
@@ -71,12 +73,27 @@ def revoke_token(
     return RedirectResponse("/account", 303)
 
 
+@router.post("/account/leaderboards")
+def set_anonymous(site: ThisSite, caller: Caller, anonymous: Annotated[bool, Form()]) -> Response:
+    with site.database.transaction() as session:
+        users.set_anonymous(session, caller, anonymous)
+    return RedirectResponse("/account#data", 303)
+
+
 def _page(request: Request, site: Site, user: User, status: int = 200, **news: object) -> Response:
+    with site.database.transaction() as session:
+        is_anonymous = users.is_anonymous(session, user)
+        own_identities = identities.of_user(session, user)
+        has_password = users.password_hash(session, user) is not None
+
     return render(
         request,
         "accounts/own.html",
         status,
         tokens=site.accounts.api_tokens(user),
+        is_anonymous=is_anonymous,
+        identities=own_identities,
+        has_password=has_password,
         min_password_length=MIN_PASSWORD_LENGTH,
         max_label_length=MAX_LABEL_LENGTH,
         **news,

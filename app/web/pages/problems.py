@@ -9,12 +9,15 @@ from app.courses import homework, listing
 from app.courses.listing import ModelAccess
 from app.web import problem_files
 from app.web.comparison import compare
+from app.web.constraints import examples_of
 from app.web.identity import Anyone
 from app.web.rendering import render, render_fragment
 from app.web.site import Site, ThisSite
+from app.web.tracks import place_of, shown_tracks
 from app.web.visible_problems import Visible
 from grader.languages import Language
 from grader.problems import Problem
+from grader.results import Mode
 from store import drafts, history, leaderboard
 from store.drafts import Draft, Subject
 from store.history import Progress
@@ -29,40 +32,54 @@ router = APIRouter()
 
 
 @router.get("/problems/{slug}")
-def problem_page(request: Request, site: ThisSite, visible: Visible, visitor: Anyone, slug: str) -> Response:
+def problem_page(
+    request: Request, site: ThisSite, visible: Visible, visitor: Anyone, slug: str, track: str = ""
+) -> Response:
     problem = visible.get(slug)
     with site.database.transaction() as session:
         progress = homework.progress(session, visitor) if visitor else {}
         unfinished = history.last_unfinished(session, visitor, slug) if visitor else None
+        last_sent = history.last_sent(session, visitor, slug) if visitor and not unfinished else None
         assigned = homework.of_problem(session, visitor, slug) if visitor else []
         own_drafts = _drafts(session, visitor, problem) if visitor else {}
         is_unlisted = visitor is not None and listing.is_unlisted(session, visitor, problem)
 
-    learning_path = visible.problems
+    last = site.submission(last_sent, visitor) if last_sent and visitor else None
+    own_track, step, following = place_of(problem, shown_tracks(visible, {}), track)
     return render(
         request,
         "problem/page.html",
         problem=problem,
         obstacles={language: _obstacle(site, problem, language) for language in problem.languages},
         gpu_models={language: site.gpu_models(language) for language in problem.languages},
+        examples=examples_of(problem),
         figure=problem_files.figure(problem),
         progress=progress,
         unfinished=unfinished,
+        submission=last if last and last.status.is_final else None,
+        last_source=site.source(last) if last else None,
         homework=assigned,
         drafts=own_drafts,
         last_written_in=_last_written_in(own_drafts),
         is_unlisted=is_unlisted,
-        similar=_similar(problem, learning_path),
-        following=next(iter(learning_path[learning_path.index(problem) + 1 :]), None),
+        similar=_similar(problem, visible.problems),
+        track=own_track,
+        step=step,
+        following=following,
     )
 
 
 @router.get("/problems/{slug}/tabs/submissions")
-def submissions_tab(site: ThisSite, visible: Visible, visitor: Anyone, slug: str) -> Response:
+def submissions_tab(
+    site: ThisSite, visible: Visible, visitor: Anyone, slug: str, runs: bool = False
+) -> Response:
     problem = visible.get(slug)
     with site.database.transaction() as session:
-        attempts = history.recent(session, visitor, _LISTED, problem=slug) if visitor else []
-    return render_fragment("problem/submissions.html", problem=problem, user=visitor, attempts=attempts)
+        modes = [Mode.RUN] if runs else [Mode.SUBMIT, Mode.PROFILE]
+        attempts = history.recent(session, visitor, _LISTED, problem=slug, modes=modes) if visitor else []
+    return render_fragment(
+        "problem/submissions.html", problem=problem, user=visitor, attempts=attempts, runs=runs
+    )
 
 
 @router.get("/problems/{slug}/tabs/performance")
@@ -81,19 +98,21 @@ def performance_tab(site: ThisSite, visible: Visible, visitor: Anyone, slug: str
 
 
 @router.get("/problems/{slug}/tabs/leaderboard")
-def leaderboard_tab(site: ThisSite, visible: Visible, visitor: Anyone, slug: str) -> Response:
-    problem = visible.get(slug)
+def leaderboard_tab(
+    site: ThisSite, visible: Visible, visitor: Anyone, slug: str, language: Language | None = None
+) -> Response:
+    problem, name = visible.get(slug), visitor.name if visitor else None
     with site.database.transaction() as session:
         boards = leaderboard.boards(
-            session, problem.slug, problem.version, _LISTED, also=visitor.name if visitor else None
+            session, problem.slug, problem.version, _LISTED, also=name, language=language
         )
-    return render_fragment("problem/leaderboard.html", problem=problem, user=visitor, boards=boards)
+    return render_fragment("problem/leaderboard.html", problem=problem, boards=boards, language=language)
 
 
 @router.get("/problems/{slug}/tabs/solution")
 def solution_tab(site: ThisSite, visible: Visible, visitor: Anyone, slug: str) -> Response:
     problem = visible.get(slug)
-    solutions = problem_files.model_solutions(problem)
+    solutions, editorial = problem_files.shown_solutions(problem), problem_files.editorial(problem)
     with site.database.transaction() as session:
         access = listing.model_access(session, visitor, problem)
         is_solved = visitor is not None and history.progress(session, visitor).get(slug) == Progress.SOLVED
@@ -102,8 +121,9 @@ def solution_tab(site: ThisSite, visible: Visible, visitor: Anyone, slug: str) -
     return render_fragment(
         "problem/solution.html",
         is_closed=access is ModelAccess.CLOSED,
-        is_offered=bool(solutions),
+        is_offered=bool(solutions or editorial),
         solutions=solutions if is_shown else {},
+        editorial=editorial if is_shown else "",
     )
 
 

@@ -33,7 +33,7 @@ def queue_page(request: Request, site: ThisSite, _admin: Admin, page: Page = 1) 
         page = min(page, last_page)
 
         waiting = overview.waiting(session, _PAGE_LENGTH, skip=(page - 1) * _PAGE_LENGTH)
-        workers = overview.workers(session)
+        workers, in_background = overview.workers(session), overview.in_background(session)
 
     heard = [worker for worker in workers if worker.silence < heartbeats.SILENCE]
     gone = sorted(workers, key=lambda worker: worker.silence)[len(heard) :]
@@ -47,6 +47,7 @@ def queue_page(request: Request, site: ThisSite, _admin: Admin, page: Page = 1) 
         unlisted=len(workers) - len(listed),
         waiting=waiting,
         queued=queued,
+        in_background=in_background,
         running=sum(backlogs[Status.RUNNING, mode].count for mode in Mode),
         page=page,
         last_page=last_page,

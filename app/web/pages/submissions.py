@@ -5,11 +5,13 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from app.courses import courses, reviews
 from app.web.comparison import compare
 from app.web.identity import Caller
 from app.web.rendering import render, render_fragment
 from app.web.site import ThisSite, may_cancel
 from app.web.visible_problems import Visible
+from grader.results import Mode
 from store import history, regrade_copies, submissions
 
 _PAGE_LENGTH = 50
@@ -24,17 +26,22 @@ def submission_list(
     visible: Visible,
     caller: Caller,
     everyone: bool = False,
+    runs: bool = False,
     problem: str = "",
     before: str = "",
 ) -> Response:
-    if everyone and not caller.is_staff:
-        raise HTTPException(403, "Only instructors and admins can see other people's submissions.")
+    with site.database.transaction() as session:
+        reads_others = caller.is_staff or any(course.staff for course in courses.of_user(session, caller))
+    if everyone and not reads_others:
+        raise HTTPException(403, "Only a course's staff and admins can see other people's submissions.")
 
+    runs = runs and not everyone
+    modes = [Mode.RUN if runs else Mode.SUBMIT]
     slug = visible.get(problem).slug if problem else None
     last_seen = site.submission(before, caller).id if before else None
     with site.database.transaction() as session:
         attempts = history.recent(
-            session, caller, _PAGE_LENGTH + 1, everyone=everyone, problem=slug, before=last_seen
+            session, caller, _PAGE_LENGTH + 1, everyone=everyone, problem=slug, modes=modes, before=last_seen
         )
 
     return render(
@@ -43,6 +50,8 @@ def submission_list(
         attempts=attempts[:_PAGE_LENGTH],
         has_older=len(attempts) > _PAGE_LENGTH,
         everyone=everyone,
+        runs=runs,
+        reads_others=reads_others,
         problem=problem,
         before=before,
         titles=visible.titles,
@@ -57,6 +66,7 @@ def submission_page(
     with site.database.transaction() as session:
         source = submissions.source(session, submission)
         inputs = submissions.inputs(session, submission)
+        places = reviews.places(session, submission, caller)
         earlier_results = regrade_copies.earlier_results(session, submission)
 
     return render(
@@ -64,8 +74,13 @@ def submission_page(
         "submission.html",
         submission=submission,
         title=visible.titles.get(submission.problem, submission.problem),
+        can_be_edited=any(
+            problem.slug == submission.problem and submission.language in problem.languages
+            for problem in visible.problems
+        ),
         source=source,
         inputs=inputs,
+        places=places,
         earlier_results=earlier_results,
         comparison=compare(site, submission),
         obstacle=site.obstacle(submission),
@@ -86,9 +101,7 @@ def result_fragment(site: ThisSite, caller: Caller, submission_id: str) -> Respo
 
 @router.get("/submissions/{submission_id}/source")
 def source_text(site: ThisSite, caller: Caller, submission_id: str) -> Response:
-    submission = site.submission(submission_id, caller)
-    with site.database.transaction() as session:
-        return PlainTextResponse(submissions.source(session, submission))
+    return PlainTextResponse(site.source(site.submission(submission_id, caller)))
 
 
 @router.get("/submissions/{submission_id}/kernels/{index}/{form}")

@@ -6,6 +6,7 @@ from grader.results import Device
 from store import heartbeats
 from tests.app.taught_course import teach
 from tests.e2e.chromium import serious_faults
+from tests.store import uploading
 from tests.store.abilities import GPU, abilities
 from tests.store.results import failed, timed
 
@@ -42,9 +43,16 @@ def test_no_page_has_a_serious_fault(guest_page, sign_in, ada, finish, announce,
     submission = client.submit("def solve():\n    return 1  # one", problem=SLUG).removeprefix("/api/v1")
     finish(timed())
 
-    for address in ("/", "/account", "/admin", "/submissions?everyone=true", submission):
+    for address in ("/", "/account", "/admin", "/admin/users/1", "/submissions?everyone=true", submission):
         page.goto(address)
         scan()
+
+    for findings in ((), (uploading.FAULTY, uploading.SOUND)):
+        commit(uploading.add, client.user, reference_py=f"# {len(findings)}")
+        page.goto(f"/uploads/{commit(uploading.verify, *findings)}")
+        scan()
+    page.goto("/uploads")
+    scan()
 
     page.goto("/problems/vector-add")
     page.get_by_label("Language").select_option("cuda")

@@ -1,47 +1,62 @@
 """Forms under a real double click, reload and second tab."""
 
-import time
+import threading
 
 import pytest
 
 from app import passwords
+from app.web import receipts
 
 PASSWORD = "a long password"
 
 
 @pytest.fixture
-def slow_hashing(monkeypatch):
-    """So that the second click comes while the first is being answered."""
-    hash_of = passwords.hash_of
-    monkeypatch.setattr(passwords, "hash_of", lambda password: time.sleep(0.5) or hash_of(password))
+def click_twice(guest_page, monkeypatch):
+    """The second click comes while the first is being answered. Playwright's own would send only one form."""
+    first_came, second_came = threading.Event(), threading.Event()
+    hash_of, is_form = passwords.hash_of, receipts._is_form
+
+    def held(password):
+        first_came.set()
+        assert second_came.wait(60)
+        return hash_of(password)
+
+    def noting(request):
+        if is_form(request) and first_came.is_set():
+            second_came.set()
+        return is_form(request)
+
+    def click_twice(name):
+        monkeypatch.setattr(passwords, "hash_of", held)
+        monkeypatch.setattr(receipts, "_is_form", noting)
+        guest_page.route("/first-came", lambda route: first_came.wait(60) and route.fulfill())
+
+        button = guest_page.get_by_role("button", name=name, exact=True)
+        button.evaluate("button => { button.click(); fetch('/first-came').then(() => button.click()); }")
+
+    return click_twice
 
 
-def click_twice(page, name):
-    """A double click of Playwright's is so quick that the browser sends the form only once."""
-    button = page.get_by_role("button", name=name, exact=True)
-    button.evaluate("button => { button.click(); setTimeout(() => button.click(), 150); }")
-
-
-def test_signing_up_with_two_clicks_signs_in(guest_page, slow_hashing):
+def test_signing_up_with_two_clicks_signs_in(guest_page, click_twice):
     sent = []
     guest_page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
     guest_page.goto("/sign-up")
     guest_page.get_by_label("Name").fill("ada")
     guest_page.get_by_label("Password").fill(PASSWORD)
 
-    click_twice(guest_page, "Sign up")
+    click_twice("Sign up")
 
     guest_page.get_by_role("button", name="Sign out").wait_for()
     assert len(sent) == 2
 
 
-def test_a_reset_password_outlasts_two_clicks_and_a_reload(guest_page, sign_in, web, slow_hashing):
+def test_a_reset_password_outlasts_two_clicks_and_a_reload(guest_page, sign_in, web, click_twice):
     learner = web.site.accounts.create("learner-1", None)
     sign_in("admin-1", "admin")
     guest_page.goto("/admin")
     guest_page.get_by_role("button", name="Reset password of learner-1").click()
 
-    click_twice(guest_page, "Reset it")
+    click_twice("Reset it")
     password = guest_page.locator(".secret").inner_text()
     guest_page.reload()
 

@@ -46,7 +46,7 @@ def test_the_hint_opens_with_one_click(taught, own_page):
 
     taught.get_by_role("link", name="See hint 2").click()
 
-    taught.locator("#hint-2 p").wait_for()
+    taught.locator("#hint-2 p").first.wait_for()
     assert 0 < taught.locator("#hint-2").bounding_box()["y"] < taught.viewport_size["height"]
     assert taught.locator(".hint[open]").count() == 1
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from grader.judge.analyses.measurements import combined
 from grader.results import Result
 from tests.e2e.server import CHECKOUT
 from tests.store.results import timed
@@ -19,10 +20,10 @@ RESULTS = {"made-up": timed()} | {
 def test_the_panel_opens_after_a_timed_submission(page, ada, finish, result):
     timing = result.timing
     ada.submit(problem=SLUG)
-    finish(timed(timing.median_us * 2, gpu=timing.gpu))
+    finish(timed(timing.median_us * 2, gpu=timing.gpu, clock=timing.clock))
 
     page.goto(f"/problems/{SLUG}")
-    for outcome in (timed(timing.median_us * 3, gpu=timing.gpu), result):
+    for outcome in (timed(timing.median_us * 3, gpu=timing.gpu, clock=timing.clock), result):
         page.get_by_role("button", name="Submit").click()
         page.locator("#result").get_by_text("in the queue").wait_for()
         finish(outcome)
@@ -44,3 +45,46 @@ def test_the_panel_opens_after_a_timed_submission(page, ada, finish, result):
             row.get_by_role("button", name=title).click()
             assert row.locator("pre:visible:not(:empty)").text_content() == text
             row.get_by_role("button", name=title).click()
+
+
+def test_several_benchmarks_are_listed_and_drawn_against_size(page, finish):
+    sizes = {
+        "N=4096": (4.1, 5.2, 49152),
+        "N=1048576": (7.5, 9.0, 12582912),
+        "N=33554432": (100, 104, 402653184),
+    }
+    fields = ("case", "median_us", "baseline_us", "bytes_moved", "idle_us", "own_share")
+    parts = [
+        timed().timing.model_copy(update=dict(zip(fields, (case, *figures, 0.4, 0.8), strict=True)))
+        for case, figures in sizes.items()
+    ]
+
+    page.goto("/problems/vector-add")
+    page.get_by_role("button", name="Submit").click()
+    page.locator("#result").get_by_text("in the queue").wait_for()
+    finish(timed().model_copy(update={"timing": combined(parts)}))
+
+    panel = page.get_by_role("tabpanel", name="Performance")
+    panel.get_by_role("heading", name="14.54 µs on H200").wait_for()
+    assert "100.00 µs" in panel.get_by_role("row", name="N=33554432").inner_text()
+    assert panel.get_by_role("img", name="against its size").locator("circle").count() == 6
+    assert "Your own kernels take 80% of the time." in " ".join(panel.inner_text().split())
+
+
+def test_a_leaderboard_tells_languages_and_clocks_apart(page, ada, finish):
+    for language, result in (("triton", timed(20)), ("cuda", timed(12)), ("cuda", timed(9, clock="events"))):
+        ada.submit(problem="vector-add", language=language)
+        finish(result)
+
+    page.goto("/problems/vector-add")
+    page.get_by_role("tab", name="Leaderboard").click()
+    panel = page.get_by_role("tabpanel", name="Leaderboard")
+    panel.get_by_role("row", name="CUDA C++ 12.00 µs").wait_for()
+    assert not panel.get_by_text("9.00 µs").is_visible()
+
+    panel.get_by_text("by an earlier clock").click()
+    assert panel.get_by_text("9.00 µs").is_visible()
+
+    panel.get_by_role("button", name="Triton").click()
+    panel.get_by_role("row", name="Triton 20.00 µs").wait_for()
+    assert "CUDA" not in panel.get_by_role("table").inner_text()

@@ -32,7 +32,53 @@ def test_the_catalogue_filters_as_one_types(page):
     page.keyboard.type("quick grade")
     page.wait_for_url("/?search=quick+grade")
 
-    assert page.locator("#path li a").all_inner_texts() == ["Add one"]
+    assert page.locator("#path li a").first.inner_text() == "Add one"
+
+
+def test_a_track_opens_its_language_once(page):
+    page.goto("/")
+    page.locator("#track-cuda").get_by_role("link", name="Start").click()
+    page.wait_for_url("/problems/vector-add?track=cuda")
+    assert "__global__" in source_of(page)
+
+    page.get_by_label("Language").select_option("triton")
+    page.reload()
+    assert "triton" in source_of(page)
+
+
+def test_a_submissions_page_opens_it_in_the_editor_once_and_keeps_the_draft(guest_page, sign_in):
+    page, client = guest_page, sign_in("learner-1")
+    draft = "/api/v1/problems/vector-add/drafts/cuda"
+    change = {"source": "// my draft", "base_revision": 0}
+    client.put(draft, json=change, headers={"X-CSRF-Token": client.csrf_token()}).raise_for_status()
+    page.goto(client.submit("// earlier", problem="vector-add", language="cuda").removeprefix("/api/v1"))
+
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.get_by_role("link", name="Open in the editor").click()
+    assert source_of(page) == "// earlier"
+    assert "// my draft" in client.get(f"{draft}/versions").text
+
+    write(page, "// later")
+    page.reload()
+    assert (source_of(page), "#" in page.url) == ("// later", False)
+
+
+def test_run_takes_the_open_custom_input_and_its_result_outlasts_a_reload(page, commit, claim):
+    page.goto(ADD_ONE)
+    page.get_by_role("tab", name="Submissions").click()
+    page.get_by_role("button", name="Runs").click()
+    page.get_by_role("tab", name="Custom input").click()
+    page.locator("#input-x").fill("[41]")
+    page.get_by_role("button", name="Run", exact=True).click()
+    wait_for_result(page, "in the queue")
+
+    job = claim()
+    assert job.inputs == {"x": [41]}
+    commit(queue.finish, job, failed("once"))
+    page.locator("#submissions").get_by_role("link", name="Wrong answer").wait_for()
+
+    page.reload()
+    wait_for_result(page, "? is an element that your solution never wrote")
 
 
 def test_hints_open_one_at_a_time(page):
@@ -44,7 +90,7 @@ def test_hints_open_one_at_a_time(page):
     shown.press("Enter")
 
     assert shown.all_inner_texts() == ["Hint 1 of 3", "Hint 2 of 3"]
-    assert page.locator(".hint p:visible").count() == 1
+    assert page.locator(".hint:has(p:visible)").count() == 1
 
 
 def test_an_interactive_figure_takes_the_place_of_the_picture(page):

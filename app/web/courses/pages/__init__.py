@@ -1,5 +1,19 @@
 """The pages of courses, one module for each subject."""
 
-from app.web.courses.pages import assignment, assignment_form, course, joining, members, regrades
+from app.web.courses.pages import (
+    assignment,
+    assignment_form,
+    code,
+    course,
+    joining,
+    member,
+    members,
+    regrades,
+    terms,
+    work,
+)
 
-ROUTERS = tuple(pages.router for pages in (joining, course, members, assignment_form, assignment, regrades))
+ROUTERS = tuple(
+    pages.router
+    for pages in (joining, course, members, member, assignment_form, assignment, work, code, regrades, terms)
+)

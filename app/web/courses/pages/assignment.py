@@ -1,4 +1,4 @@
-"""An assignment: a learner's work on it and, for instructors, its gradebook, insights and extensions."""
+"""An assignment: for its staff, the gradebook, insights and extensions."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,25 +7,27 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
-from app.courses import assignments, earlier_work, gradebook, insights, members, spreadsheets
+from app.courses import assignments, gradebook, insights, members
 from app.courses.assignments import Assignment
 from app.courses.courses import Course
 from app.courses.errors import CourseError, StaleError
 from app.courses.members import Member
-from app.web.courses.access import ItsAssignment, ItsMember, OwnCourse, TaughtCourse
-from app.web.courses.downloads import csv_file
+from app.web.courses.access import ItsAssignment, ItsMember, OwnCourse, StaffedCourse
+from app.web.courses.grades_api import export_assignment
 from app.web.courses.pages.forms import Fields, Sent, picked, reasons
 from app.web.courses.pages.frame import ASSIGNMENT, address, go_to, show
 from app.web.courses.pages.paging import View
+from app.web.courses.pages.work import show_work
 from app.web.identity import Caller
 from app.web.site import Site, ThisSite
 from app.web.stale_forms import Seen
-from app.web.visible_problems import Visible, VisibleProblems
+from app.web.visible_problems import Visible
 from grader.frozen import Frozen
 from store.clock import shared_now
 from store.course_tables import CourseRole
 
 router = APIRouter()
+router.add_api_route(ASSIGNMENT + "/grades.csv", export_assignment)
 
 
 class _Extension(Frozen):
@@ -42,12 +44,12 @@ def assignment_page(
     assignment: ItsAssignment,
     view: View,
 ) -> Response:
-    if not course.teaching:
+    if not course.staff:
         with site.database.transaction() as session:
             learner = members.find(session, course.id, caller.id)
         if learner is None:
             raise HTTPException(404, "You have no course with this id.")
-        return _work(request, site, visible, course, assignment, learner)
+        return show_work(request, site, visible, course, assignment, learner)
 
     with site.database.transaction() as session:
         page = view.of_learners(session, course, [assignment])
@@ -66,37 +68,9 @@ def assignment_page(
     )
 
 
-@router.post(ASSIGNMENT + "/earlier-work")
-def hand_in_earlier_work(
-    site: ThisSite, caller: Caller, course: OwnCourse, assignment: ItsAssignment
-) -> Response:
-    with site.database.transaction() as session:
-        members.share_earlier_work(session, course.id, caller)
-    return go_to(address(course, assignment))
-
-
-@router.get(ASSIGNMENT + "/learners/{user_id}")
-def learner_page(
-    request: Request,
-    site: ThisSite,
-    visible: Visible,
-    course: TaughtCourse,
-    assignment: ItsAssignment,
-    learner: ItsMember,
-) -> Response:
-    return _work(request, site, visible, course, assignment, learner)
-
-
-@router.get(ASSIGNMENT + "/grades.csv")
-def export_assignment(site: ThisSite, course: TaughtCourse, assignment: ItsAssignment) -> Response:
-    with site.database.transaction() as session:
-        content = spreadsheets.grades(session, course, [assignment])
-    return csv_file(content, course.name, assignment.title, "grades")
-
-
 @router.get(ASSIGNMENT + "/insights")
 def insights_page(
-    request: Request, site: ThisSite, visible: Visible, course: TaughtCourse, assignment: ItsAssignment
+    request: Request, site: ThisSite, visible: Visible, course: StaffedCourse, assignment: ItsAssignment
 ) -> Response:
     with site.database.transaction() as session:
         found = insights.of_assignment(session, course, assignment)
@@ -105,14 +79,14 @@ def insights_page(
 
 @router.get(ASSIGNMENT + "/extensions")
 def extensions_page(
-    request: Request, site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, learner: str = ""
+    request: Request, site: ThisSite, course: StaffedCourse, assignment: ItsAssignment, learner: str = ""
 ) -> Response:
     return _extensions(request, site, course, assignment, Fields(learner=learner))
 
 
 @router.post(ASSIGNMENT + "/extensions")
 def extend(
-    request: Request, site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, form: Sent, seen: Seen
+    request: Request, site: ThisSite, course: StaffedCourse, assignment: ItsAssignment, form: Sent, seen: Seen
 ) -> Response:
     try:
         due_at = _Extension.model_validate(picked(form, "due_at")).due_at
@@ -132,41 +106,13 @@ def extend(
 
 @router.post(ASSIGNMENT + "/extensions/{user_id}/end")
 def end_extension(
-    site: ThisSite, course: TaughtCourse, assignment: ItsAssignment, learner: ItsMember, seen: Seen
+    site: ThisSite, course: StaffedCourse, assignment: ItsAssignment, learner: ItsMember, seen: Seen
 ) -> Response:
     with site.database.transaction() as session:
         if due_at := _locked_extensions(session, assignment).get(learner.user_id):
             seen.require(due_at, "This extension")
         assignments.end_extension(session, assignment, learner)
     return go_to(f"{address(course, assignment)}/extensions", "extension-ended")
-
-
-def _work(
-    request: Request,
-    site: Site,
-    visible: VisibleProblems,
-    course: Course,
-    assignment: Assignment,
-    learner: Member,
-) -> Response:
-    with site.database.transaction() as session:
-        (line,) = gradebook.sheet(session, course, assignment, [learner]).lines
-        attempts, now = gradebook.attempts(session, course, assignment, learner), shared_now(session)
-        can_hand_in = bool(earlier_work.withheld(session, course, assignment, [learner]))
-        uncounted = {} if course.teaching else earlier_work.uncounted(session, learner.user_id)
-
-    return show(
-        request,
-        "work",
-        course,
-        assignment,
-        line=line,
-        attempts=attempts,
-        can_hand_in=can_hand_in,
-        uncounted=uncounted,
-        titles=visible.titles,
-        now=now,
-    )
 
 
 def _locked_extensions(session: Session, assignment: Assignment) -> dict[int, datetime]:

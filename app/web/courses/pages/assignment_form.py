@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, urlencode
 from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
-from app.courses import assignments
-from app.courses.assignments import Assignment, AssignmentDraft
+from app.courses import assignments, overrides
+from app.courses.assignments import TIMES, Assignment, AssignmentDraft
 from app.courses.courses import Course
 from app.courses.errors import CourseError, StaleError
 from app.courses.times import local
@@ -17,11 +17,13 @@ from app.web.courses.pages.forms import Fields, Place, Sent, picked, reasons
 from app.web.courses.pages.frame import ASSIGNMENT, COURSE, address, go_to, show
 from app.web.courses.pages.merging import merge
 from app.web.formats import clock_field
+from app.web.identity import Caller
 from app.web.site import Site, ThisSite
 from app.web.visible_problems import Visible, VisibleProblems
 from store.columns import now
+from store.users import User
 
-_TIMES = ("opens_at", "due_at")
+_OPTIONAL = ("closes_at", "max_attempts")
 _NUMBERS = ("late_percent", "speed_percent", "speed_ratio")
 
 _OVERTAKEN = (
@@ -45,12 +47,12 @@ def new_assignment_page(request: Request, visible: Visible, course: TaughtCourse
 
 @router.post(COURSE + "/new-assignment")
 def make_assignment(
-    request: Request, site: ThisSite, visible: Visible, course: TaughtCourse, form: Sent
+    request: Request, site: ThisSite, visible: Visible, caller: Caller, course: TaughtCourse, form: Sent
 ) -> Response:
     if form.get("time_zone", course.time_zone) != course.time_zone:
         fault = f"The course's time zone is now {course.time_zone}. Check the times, and send the form again."
         return _form(request, visible, course, None, form, [fault])
-    return _save(request, site, visible, course, None, form)
+    return _save(request, site, visible, caller, course, None, form)
 
 
 @router.get(ASSIGNMENT + "/edit")
@@ -65,6 +67,7 @@ def edit_assignment(
     request: Request,
     site: ThisSite,
     visible: Visible,
+    caller: Caller,
     course: TaughtCourse,
     assignment_id: Id,
     form: Sent,
@@ -75,7 +78,7 @@ def edit_assignment(
 
     if assignment := present():
         try:
-            return _save(request, site, visible, course, assignment, form)
+            return _save(request, site, visible, caller, course, assignment, form)
         except StaleError:
             assignment = present()
 
@@ -84,7 +87,7 @@ def edit_assignment(
         response.status_code = 404
         return response
 
-    original = Fields(parse_qsl(form.get("original", "")))
+    original = Fields(parse_qsl(form.get("original", ""), keep_blank_values=True))
     merged, news = merge(original, form, _fields_of(course, assignment), visible.titles)
     return _form(
         request, visible, course, assignment, merged, [*news, "Check it, and save again."], _OVERTAKEN
@@ -102,6 +105,7 @@ def _save(
     request: Request,
     site: Site,
     visible: VisibleProblems,
+    caller: User,
     course: Course,
     old: Assignment | None,
     form: Fields,
@@ -109,7 +113,7 @@ def _save(
     try:
         draft = _draft(course, old, form)
         with site.database.transaction() as session:
-            saved = assignments.save(session, course, draft, visible.titles, old)
+            saved = overrides.save_keeping_excuses(session, course, draft, visible.titles, old, caller)
     except StaleError:
         raise
     except (CourseError, ValidationError) as error:
@@ -130,12 +134,13 @@ def _draft(course: Course, old: Assignment | None, form: Fields) -> AssignmentDr
     ]
     # The form shows neither seconds nor offsets, so a time that was left alone must not be read from it.
     untouched = {
-        name: getattr(old, name)
-        for name in _TIMES
-        if old and form.get(name) == clock_field(getattr(old, name), course.time_zone)
+        name: moment
+        for name in TIMES
+        if (moment := getattr(old, name, None)) and form.get(name) == clock_field(moment, course.time_zone)
     }
     return AssignmentDraft.model_validate(
-        picked(form, "title", *_TIMES, *_NUMBERS)
+        picked(form, "title", "max_attempts", *TIMES, *_NUMBERS)
+        | {name: None for name in _OPTIONAL if not form.get(name, "").strip()}
         | untouched
         | {"tasks": tasks, "interpreter_counts": "interpreter_counts" in form}
         | {"revision": form.get("revision") if old else None}
@@ -145,7 +150,10 @@ def _draft(course: Course, old: Assignment | None, form: Fields) -> AssignmentDr
 def _fields_of(course: Course, assignment: Assignment) -> Fields:
     """`original` comes back with the form, and tells what was typed from what was left alone."""
     fields = [("title", assignment.title), ("time_zone", course.time_zone)]
-    fields += [(name, clock_field(getattr(assignment, name), course.time_zone)) for name in _TIMES]
+    for name in TIMES:
+        moment = getattr(assignment, name)
+        fields.append((name, clock_field(moment, course.time_zone) if moment else ""))
+    fields.append(("max_attempts", str(assignment.max_attempts or "")))
     fields += [(name, _exact(getattr(assignment, name))) for name in _NUMBERS]
     if assignment.interpreter_counts:
         fields.append(("interpreter_counts", "on"))

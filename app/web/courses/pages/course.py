@@ -10,7 +10,8 @@ from app.courses import assignments, courses, gradebook, members
 from app.courses.courses import Course, CourseDraft
 from app.courses.errors import StaleError
 from app.courses.times import zone_names
-from app.web.courses.access import OwnCourse, TaughtCourse
+from app.lti import status
+from app.web.courses.access import OwnCourse, StaffedCourse, TaughtCourse
 from app.web.courses.pages.forms import Fields, Sent, picked, reasons
 from app.web.courses.pages.frame import COURSE, address, go_to, show
 from app.web.courses.pages.paging import View
@@ -27,9 +28,10 @@ def course_page(request: Request, site: ThisSite, caller: Caller, course: OwnCou
     with site.database.transaction() as session:
         listed, now = assignments.of_course(session, course), shared_now(session)
         learner_count = members.count_learners(session, course.id)
-        sheets = [] if course.teaching else [gradebook.sheet_for(session, course, a, caller) for a in listed]
+        lms_fails = course.teaching and status.is_failing(session, course.id)
+        sheets = [] if course.staff else [gradebook.sheet_for(session, course, a, caller) for a in listed]
 
-    if not course.teaching:
+    if not course.staff:
         return show(request, "learning", course, own_sheets=sheets, now=now)
     return show(
         request,
@@ -38,12 +40,13 @@ def course_page(request: Request, site: ThisSite, caller: Caller, course: OwnCou
         assignments=listed,
         now=now,
         learner_count=learner_count,
+        lms_fails=lms_fails,
         base_url=request.base_url,
     )
 
 
 @router.get(COURSE + "/gradebook")
-def course_gradebook(request: Request, site: ThisSite, course: TaughtCourse, view: View) -> Response:
+def course_gradebook(request: Request, site: ThisSite, course: StaffedCourse, view: View) -> Response:
     with site.database.transaction() as session:
         listed = assignments.of_course(session, course)
         page = view.of_learners(session, course, listed)

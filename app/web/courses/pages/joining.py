@@ -14,7 +14,7 @@ from app.courses.times import zone_names
 from app.web.courses.access import Staff
 from app.web.courses.pages.forms import Fields, Sent, picked, reasons
 from app.web.courses.pages.frame import COURSE, address, go_to, show
-from app.web.identity import Caller
+from app.web.identity import WITH_PASSWORDS, Caller
 from app.web.login_limits import HashingTurn
 from app.web.pages.accounts import signed_in
 from app.web.site import Site, ThisSite
@@ -65,7 +65,7 @@ def welcome_page(request: Request, site: ThisSite, token: str = "") -> Response:
     return _welcome(request, site, token)
 
 
-@router.post("/welcome")
+@router.post("/welcome", dependencies=WITH_PASSWORDS)
 def set_first_password(
     request: Request,
     site: ThisSite,
@@ -114,6 +114,7 @@ def _welcome(request: Request, site: Site, token: str, faults: Sequence[str] = (
         "welcome",
         faults=faults,
         invitee=invitee,
+        token=token,
         min_password_length=MIN_PASSWORD_LENGTH,
         next="/courses",
     )

@@ -13,8 +13,8 @@ from app.courses.courses import Course
 from app.courses.errors import CourseError
 from app.courses.invitations import TokenMaker
 from app.courses.roster_file import MAX_ROSTER_BYTES, RosterError, read_roster
-from app.web.courses.access import ItsMember, TaughtCourse
-from app.web.courses.pages.forms import Sent, reasons
+from app.web.courses.access import ItsMember, StaffedCourse, TaughtCourse
+from app.web.courses.pages.forms import Fields, Sent, reasons
 from app.web.courses.pages.frame import COURSE, address, go_to, show
 from app.web.courses.pages.paging import View
 from app.web.form_secrets import EarlierSecrets, NewSecrets, Secrets
@@ -32,22 +32,20 @@ router = APIRouter()
 
 
 @router.get(COURSE + "/members")
-def members_page(request: Request, site: ThisSite, course: TaughtCourse, view: View) -> Response:
+def members_page(request: Request, site: ThisSite, course: StaffedCourse, view: View) -> Response:
     return _members(request, site, course, view)
 
 
 @router.post(COURSE + "/instructors")
-def add_instructor(
-    request: Request, site: ThisSite, course: TaughtCourse, view: View, form: Sent
-) -> Response:
-    account = form.get("account", "")
-    user = site.accounts.find(account)
+def add_staff(request: Request, site: ThisSite, course: TaughtCourse, view: View, form: Sent) -> Response:
+    user = site.accounts.find(form.get("account", ""))
+    role = CourseRole.ASSISTANT if form.get("role") == CourseRole.ASSISTANT else CourseRole.INSTRUCTOR
     try:
         with site.database.transaction() as session:
-            members.add_instructor(session, course.id, user)
+            members.add_staff(session, course.id, user, role)
     except CourseError as error:
-        return _members(request, site, course, view, account, reasons(error))
-    return go_to(f"{address(course)}/members", "instructor-added")
+        return _members(request, site, course, view, form, reasons(error))
+    return go_to(f"{address(course)}/members", "staff-added")
 
 
 @router.post(COURSE + "/members/{user_id}/remove")
@@ -155,7 +153,12 @@ def import_roster(
 
 
 def _members(
-    request: Request, site: Site, course: Course, view: View, account: str = "", faults: Sequence[str] = ()
+    request: Request,
+    site: Site,
+    course: Course,
+    view: View,
+    form: Fields | None = None,
+    faults: Sequence[str] = (),
 ) -> Response:
     with site.database.transaction() as session:
         everyone = members.of_course(session, course.id)
@@ -167,8 +170,8 @@ def _members(
         "members",
         course,
         faults=faults,
-        account=account,
-        instructors=[member for member in everyone if member.role is CourseRole.INSTRUCTOR],
+        form=form or Fields(),
+        staff=[member for member in everyone if member.role is not CourseRole.LEARNER],
         learners=learners,
         link_hashes=link_hashes,
         view=view,

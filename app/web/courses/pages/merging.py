@@ -62,7 +62,9 @@ def _describe(key: Key, value: str | None, titles: Mapping[str, str]) -> str | N
             return f"A verdict from the virtual GPU {'now' if value else 'no longer'} earns credit."
         case "points", str():
             return f"{title} now has {value} points."
-        case "opens_at" | "due_at", str():
+        case _, "":
+            return f"{LABELS[kind,]} is removed."
+        case "opens_at" | "due_at" | "closes_at", str():
             return f"{LABELS[kind,]} is now {value.replace('T', ' ')}."
         case _, str():
             return f"{LABELS[kind,]} is now {value}."

@@ -13,6 +13,7 @@ from app.courses.assignments import Assignment
 from app.courses.courses import Course
 from app.courses.members import Member
 from store.course_tables import CourseRole
+from store.spelling import plain
 
 PAGE_LENGTH = 100
 
@@ -59,8 +60,9 @@ class _View:
         return self.of(learners, lambda learner: learner, lambda learner: totals.get(learner.user_id, 0))
 
     def _matches(self, member: Member) -> bool:
-        text = f"{member.full_name} {member.account} {member.student_id}".casefold()
-        return all(word in text for word in self.search.casefold().split())
+        others = " ".join(member.merged.values())
+        text = plain(f"{member.full_name} {member.account} {member.student_id} {others}")
+        return all(word in text for word in plain(self.search).split())
 
 
 View = Annotated[_View, Depends()]

@@ -13,6 +13,7 @@ from app.courses.regrades import Regrade
 from app.web.courses.access import ItsAssignment, ItsRegrade, TaughtCourse
 from app.web.courses.pages.forms import Sent, reasons
 from app.web.courses.pages.frame import ASSIGNMENT, address, go_to, show
+from app.web.identity import Caller
 from app.web.site import Site, ThisSite
 from app.web.visible_problems import Visible, VisibleProblems
 from grader.problems import Problem
@@ -63,6 +64,7 @@ def regrade_page(
 @router.post(_REGRADE + "/apply")
 def apply(
     request: Request,
+    caller: Caller,
     site: ThisSite,
     visible: Visible,
     course: TaughtCourse,
@@ -72,7 +74,7 @@ def apply(
     try:
         problem = _installed(visible, regrade.problem)
         with site.database.transaction() as session:
-            regrades.apply(session, course, assignment, regrade, problem)
+            regrades.apply(session, course, assignment, regrade, problem, caller)
     except CourseError as error:
         return _page(request, site, visible, course, assignment, regrade, reasons(error))
     return go_to(f"{address(course, assignment)}/regrades/{regrade.id}", "applied")

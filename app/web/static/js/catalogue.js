@@ -12,7 +12,7 @@ async function applyFilters() {
 
   const page = new DOMParser().parseFromString(await getText(address), "text/html");
   if (address === latest) {
-    for (const part of ["#path", "#match-count"]) {
+    for (const part of ["#tracks", "#path", "#match-count"]) {
       document.querySelector(part).replaceChildren(...page.querySelector(part).childNodes);
     }
     history.replaceState(null, "", address);

@@ -9,7 +9,7 @@ export class CustomInput {
 
   constructor(draft) {
     this.#draft = draft;
-    this.#fill(draft.load() ?? JSON.parse(document.querySelector("[data-example]").dataset.example));
+    this.#fill(draft.load() ?? JSON.parse(document.querySelector("[data-example]")?.dataset.example ?? "{}"));
 
     document.querySelector("#custom").addEventListener("input", () => this.#changed());
     onClick("[data-example]", (button) => this.replace(JSON.parse(button.dataset.example)));

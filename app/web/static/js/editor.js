@@ -4,6 +4,8 @@ import * as cm from "../vendor/codemirror.js";
 import { cudaCompletion, tritonCompletion } from "./completion.js";
 import { errorMark, setErrorMark } from "./error-mark.js";
 import { highlighter } from "./highlighting.js";
+import { margin, setMargin } from "./margin.js";
+import { movedLines } from "./moved-lines.js";
 
 // The workspace takes Mod-Enter for Run.
 const editingKeys = cm.defaultKeymap.filter(({ key }) => key !== "Mod-Enter");
@@ -29,6 +31,7 @@ const extensions = [
   cm.EditorState.allowMultipleSelections.of(true),
   // On a phone nearly every line would wrap, so there the editor scrolls sideways.
   matchMedia("(width >= 56rem)").matches ? cm.EditorView.lineWrapping : [],
+  margin,
   cm.lineNumbers(),
   cm.highlightActiveLine(),
   cm.highlightActiveLineGutter(),
@@ -88,10 +91,23 @@ export class Editor {
     this.#view.focus();
   }
 
-  /** A failure without a line, or null, clears the mark. */
-  markFailure(failure) {
-    const scroll = failure?.line ? [cm.EditorView.scrollIntoView(this.#startOf(failure.line), { yMargin: 70 })] : [];
-    this.#view.dispatch({ effects: [setErrorMark.of(failure), ...scroll] });
+  clearMarks() {
+    this.#view.dispatch({ effects: [setErrorMark.of(null), setMargin.of([])] });
+  }
+
+  /** Shows what grading `source` found. A note stays with its line, but any edit may have mended the failure. */
+  mark({ source, failure }, notes, { scrolls }) {
+    const moves = movedLines(source, this.source);
+    const moved = notes.map((note) => ({ ...note, line: moves.get(note.line) })).filter(({ line }) => line);
+    const effects = [setMargin.of(moved.toSorted((one, other) => one.line - other.line))];
+
+    if (failure?.line && source === this.source) {
+      effects.push(setErrorMark.of(failure));
+      if (scrolls) {
+        effects.push(cm.EditorView.scrollIntoView(this.#startOf(failure.line), { yMargin: 70 }));
+      }
+    }
+    this.#view.dispatch({ effects });
   }
 
   goToLine(number) {

@@ -44,17 +44,22 @@ async function* statesOf(id) {
   }
 }
 
-/** Tries until the server answers. Throws if it refuses. */
-async function draw(element, id) {
+/** Tries until the server answers, and resolves with the HTML. Throws if it refuses. */
+async function draw(element, id, shown) {
   for (;;) {
     try {
       const html = await getText(`/submissions/${id}/result`);
+      // An earlier event may have fetched the final result. Drawing it again would close what has been opened.
+      if (html === shown && !element.querySelector(".refusal")) {
+        return html;
+      }
+
       const wasOnCancel = document.activeElement.matches("[data-cancel]");
       element.innerHTML = html;
       if (wasOnCancel) {
         (element.querySelector("[data-cancel]") ?? element).focus();
       }
-      return;
+      return html;
     } catch (error) {
       if (error.mayPass === false) {
         throw error;
@@ -67,8 +72,9 @@ async function draw(element, id) {
 
 /** Resolves with the submission once the element shows how it ended. `onDraw` hears of each step. */
 export async function followSubmission(element, id, onDraw = () => {}) {
+  let shown;
   for await (const state of statesOf(id)) {
-    await draw(element, id);
+    shown = await draw(element, id, shown);
     onDraw();
     if (FINAL_STATUSES.includes(state?.status)) {
       return state;

@@ -4,13 +4,14 @@ import "./compiled-code.js";
 import { onClick, showError } from "./dom.js";
 import { highlightListings } from "./highlighting.js";
 import { followSubmission } from "./live-result.js";
+import "./picture/picture.js";
 
 const result = document.querySelector("#result");
 const lineAt = (button) => document.querySelector(`.source .line:nth-child(${button.dataset.line})`);
 
 highlightListings(document);
 
-const failedAt = result.querySelector("[data-line]");
+const failedAt = result.querySelector("[data-line]:not(.counters *, .profile *)");
 if (failedAt) {
   lineAt(failedAt)?.classList.add("error-line");
 }

@@ -1,6 +1,6 @@
 // A pane's tabs. A panel with an address is fetched afresh each time that it is opened.
 
-import { showError } from "./dom.js";
+import { onClick, showError } from "./dom.js";
 import { highlightListings } from "./highlighting.js";
 import { getText } from "./server.js";
 
@@ -14,6 +14,14 @@ async function load(panel) {
     showError(panel, error);
   }
 }
+
+// A button in a panel can give the panel another address.
+onClick("[data-panel-address]", async (button) => {
+  const panel = button.closest("[role=tabpanel]");
+  panel.dataset.address = button.dataset.panelAddress;
+  await load(panel);
+  panel.querySelector("[aria-pressed=true]")?.focus();
+});
 
 export class Tabs {
   #tabs;

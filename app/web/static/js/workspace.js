@@ -7,7 +7,8 @@ import { Drafts } from "./drafts/drafts.js";
 import { highlightListings } from "./highlighting.js";
 import { enableLessons } from "./lessons.js";
 import { followSubmission } from "./live-result.js";
-import { post } from "./server.js";
+import "./picture/picture.js";
+import { getText, post } from "./server.js";
 import { enableSplitter } from "./splitter.js";
 import { preference } from "./storage.js";
 import { Tabs } from "./tabs.js";
@@ -23,7 +24,7 @@ let isBusy = false;
 
 function updateButtons() {
   // Not `disabled`, which would take the focus away from the button.
-  for (const button of document.querySelectorAll("#run, #run-custom, #submit")) {
+  for (const button of document.querySelectorAll("#run, #run-custom, #profile, #submit")) {
     button.setAttribute("aria-disabled", isBusy || !drafts.current.isOpen);
   }
 }
@@ -69,15 +70,35 @@ function announce() {
   document.querySelector("#announcement").textContent = parts.map((part) => part.textContent).join(". ");
 }
 
-async function follow(id) {
+/** The server decides whether a Submit has used an attempt. If it cannot be asked, the count is left out. */
+async function recountAttempts() {
+  const counts = document.querySelectorAll(".attempts-left");
+  if (counts.length) {
+    const page = new DOMParser().parseFromString(await getText(location.pathname).catch(() => ""), "text/html");
+    counts.forEach((count) => (count.textContent = page.getElementById(count.id)?.textContent ?? ""));
+  }
+}
+
+/** With the result that shows, which is this submission's. */
+function markEditor(submission, { scrolls }) {
+  const notes = JSON.parse(result.querySelector("[data-margin]")?.dataset.margin ?? "[]");
+  drafts.editorOf(submission.language)?.mark(submission, notes, { scrolls });
+}
+
+/** `sent` is the source as the editor had it, if this page sent it. */
+async function follow(id, sent) {
   const submission = await followSubmission(result, id, announce);
+  markEditor({ ...submission, source: sent ?? submission.source }, { scrolls: true });
   if (submission.mode === "submit") {
     if (submission.verdict === "accepted") {
       document.querySelector("#solved").hidden = false;
       document.querySelectorAll(".uncounted").forEach((notice) => notice.remove());
     }
+    recountAttempts();
     // Opening the current tab again brings it up to date.
     readingTabs.open(submission.timing ? "performance" : readingTabs.current);
+  } else if (readingTabs.current === "submissions") {
+    readingTabs.open("submissions");
   }
   return submission;
 }
@@ -93,18 +114,14 @@ function grade(mode, inputs) {
     const { source } = editor;
     const gpu = document.querySelector(".gpu:not([hidden])")?.value || undefined;
     const { id } = await post("/api/v1/submissions", { problem, language, source, mode, inputs, gpu });
-    editor.markFailure(null);
+    editor.clearMarks();
     result.replaceChildren();
     showResult();
 
-    const { failure } = await follow(id);
+    const { failure } = await follow(id, source);
     if (failure?.argument) {
       consoleTabs.open("custom");
       customInput.blame(failure);
-    }
-    // After an edit, the failure's line may be somewhere else.
-    if (editor.source === source) {
-      editor.markFailure(failure);
     }
   });
 }
@@ -117,20 +134,24 @@ function onShortcut(event) {
   }
   if (hasModifier && event.key === "Enter" && !event.target.closest("a")) {
     event.preventDefault();
-    const run = consoleTabs.current === "custom" ? "#run-custom" : "#run";
-    document.querySelector(event.shiftKey ? "#submit" : run)?.click();
+    document.querySelector(event.shiftKey ? "#submit" : "#run")?.click();
   }
 }
 
-onClick("#run", () => grade("run"));
-onClick("#run-custom", () => grade("run", customInput.values));
+onClick("#run, #run-custom", () => grade("run", consoleTabs.current === "custom" ? customInput.values : undefined));
+onClick("#profile", () => grade("profile"));
 onClick("#submit", () => grade("submit"));
 document.addEventListener("keydown", onShortcut);
 document.querySelectorAll(".splitter").forEach(enableSplitter);
 highlightListings(document.querySelector("#problem"));
 updateButtons();
 enableLessons(readingTabs, consoleTabs, customInput);
+drafts.followAddress().catch((error) => showError(result, error));
 
+const earlier = result.querySelector("[data-graded]");
+if (earlier) {
+  markEditor(JSON.parse(earlier.dataset.graded), { scrolls: false });
+}
 if (unfinished) {
   alone(() => follow(unfinished));
 }

@@ -13,6 +13,8 @@ import { claimStoredWork } from "./unsent.js";
 
 export class Drafts {
   #switch = document.querySelector("#language");
+  #editors = document.querySelector("#editor");
+  #problem;
   #languages;
   #lastChoice;
   #onSwitch;
@@ -23,14 +25,19 @@ export class Drafts {
   constructor(problem, user, onSwitch) {
     claimStoredWork(user);
 
-    const editors = document.querySelector("#editor");
-    this.#languages = [...editors.children].map((element) => this.#open(element, problem, user));
+    this.#problem = problem;
+    this.#languages = [...this.#editors.children].map((element) => this.#open(element, problem, user));
     this.#lastChoice = preference("language", problem, user);
     this.#onSwitch = onSwitch;
-    this.#show(this.#named(this.#lastChoice.load() ?? editors.dataset.lastWrittenIn) ?? this.#languages[0]);
+    const name = this.#lastChoice.load() ?? this.#editors.dataset.lastWrittenIn;
+    this.#show(this.#named(name) ?? this.#languages[0]);
 
     this.#listenToButtons();
     this.#listenToWindow();
+  }
+
+  editorOf(name) {
+    return this.#named(name)?.editor;
   }
 
   /** Without waiting for a pause in the typing. */
@@ -38,6 +45,29 @@ export class Drafts {
     for (const { draft } of this.#languages) {
       draft.save();
     }
+  }
+
+  /** A link from another page may name a language to show, or a submission to load. */
+  async followAddress() {
+    const { name, id } = location.hash.match(/^#(in-(?<name>\w+)|source-of-(?<id>[\w-]+))$/)?.groups ?? {};
+    if (!name && !id) {
+      return;
+    }
+
+    // A reload must not undo what the learner does next.
+    history.replaceState(null, "", location.pathname + location.search);
+    if (name) {
+      this.#choose(name);
+      return;
+    }
+
+    const { problem, language, source } = JSON.parse(await getText(`/api/v1/submissions/${id}`));
+    if (problem !== this.#problem || !this.#named(language)) {
+      throw new Error("That submission is for another problem or language.");
+    }
+    this.#choose(language);
+    this.#replace(source, "Submission loaded");
+    this.#editors.scrollIntoView({ block: "nearest" });
   }
 
   #open(element, problem, user) {

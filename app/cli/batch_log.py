@@ -1,0 +1,146 @@
+"""The file of a batch's results, from which a command that was stopped goes on."""
+
+import fcntl
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from app.cli.terminal import UsageError
+from grader.batches import Entry, Outcome
+from grader.frozen import Frozen
+
+
+class _Logged(Outcome):
+    digest: str
+    """Of the entry and of how it was graded."""
+
+
+class Round(Frozen):
+    """One go at the missing results. Its plan is kept until it ends, so that the same is sent again."""
+
+    secret: str
+    digests: tuple[str, ...]
+
+
+class BatchLog:
+    """`settings` are all that can change a result, besides its entry and the version of its problem."""
+
+    def __init__(
+        self, file: Path, entries: Sequence[Entry], versions: Mapping[str, str], settings: object
+    ) -> None:
+        if file.exists() and not file.is_file():
+            raise UsageError(f"{file} is not a file. Name another --output.")
+
+        self.file = file
+        self.replaced = file.with_name(f"{file.name}.replaced")
+        self._plan = file.with_name(f"{file.name}.unfinished")
+        self._digests = list(_digests(entries, versions, settings))
+        self._indices = {digest: index for index, digest in enumerate(self._digests)}
+        try:
+            self._stream = file.open("a+b")
+            fcntl.flock(self._stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"Another command is writing {file}.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot write {file}: {error.strerror}.") from None
+
+        self.outcomes: dict[int, Outcome] = {}
+        """By their entries' indices, and without their results."""
+
+        self._offsets: dict[int, int] = {}
+        self._read()
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def begin(self) -> tuple[str, list[int]]:
+        """The round's secret and its entries' indices. A round that was stopped may have some results."""
+        missing = [digest for index, digest in enumerate(self._digests) if index not in self.outcomes]
+        plan = Round(secret=secrets.token_hex(16), digests=tuple(missing))
+        if self._plan.exists():
+            earlier = Round.model_validate_json(self._plan.read_bytes())
+            if set(missing) <= set(earlier.digests) <= set(self._digests):
+                plan = earlier
+
+        draft = self._plan.with_suffix(".draft")
+        draft.write_text(plan.model_dump_json())
+        draft.replace(self._plan)
+        return plan.secret, [self._indices[digest] for digest in plan.digests]
+
+    def end(self) -> int:
+        """Leave a line for each entry, in their order. Returns how many others went to `replaced`."""
+        count = self._set_others_aside()
+
+        target = self.file.resolve()
+        with (draft := target.with_name(f"{target.name}.draft")).open("w") as ordered:
+            for index, offset in sorted(self._offsets.items()):
+                self._stream.seek(offset)
+                line = json.loads(self._stream.readline()) | {"index": index}
+                print(json.dumps(line, separators=(",", ":")), file=ordered)
+        shutil.copymode(target, draft)
+        draft.replace(target)
+
+        self._plan.unlink(missing_ok=True)
+        return count
+
+    def add(self, index: int, outcome: Outcome) -> None:
+        fields = {name: getattr(outcome, name) for name in Outcome.model_fields} | {"index": index}
+        logged = _Logged(digest=self._digests[index], **fields)
+        self._keep(index, logged, self._stream.seek(0, os.SEEK_END))
+        self._stream.write(f"{logged.model_dump_json(ensure_ascii=True)}\n".encode())
+        self._stream.flush()
+
+    def _keep(self, index: int, outcome: Outcome, offset: int) -> None:
+        self._offsets[index] = offset
+        self.outcomes[index] = outcome.model_copy(update={"result": None})
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        offset = self._stream.seek(0)
+        for line in self._stream:
+            yield offset, line
+            offset += len(line)
+
+    def _set_others_aside(self) -> int:
+        """They may be hours of work on another file of the same name, or with other options."""
+        kept, count = set(self._offsets.values()), 0
+        for offset, line in self._lines():
+            if offset not in kept and line.strip():
+                with self.replaced.open("ab") as aside:
+                    aside.write(line)
+                count += 1
+        return count
+
+    def _read(self) -> None:
+        """What got no judgement is graded again, since this may be another machine."""
+        for number, (offset, line) in enumerate(self._lines(), 1):
+            if line.isspace() and line.endswith(b"\n"):
+                continue
+            if not line.endswith(b"\n") and line.startswith(b'{"index":'[: len(line)]):
+                # The command was killed as it wrote.
+                self._stream.truncate(offset)
+                return
+            try:
+                logged = _Logged.model_validate_json(line, extra="ignore")
+            except ValidationError:
+                raise UsageError(
+                    f"Line {number} of {self.file} is no result. Name another --output."
+                ) from None
+
+            if logged.digest in self._indices and logged.ungraded is None:
+                self._keep(self._indices[logged.digest], logged, offset)
+
+
+def _digests(entries: Sequence[Entry], versions: Mapping[str, str], settings: object) -> Iterator[str]:
+    """Equal entries are told apart by their order."""
+    seen = Counter[Entry]()
+    for entry in entries:
+        seen[entry] += 1
+        text = json.dumps([entry.model_dump(), seen[entry], versions[entry.problem], settings])
+        yield hashlib.sha256(text.encode()).hexdigest()[:32]
