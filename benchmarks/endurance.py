@@ -20,7 +20,7 @@ from benchmarks.latency import NO_LIMITS, PAUSE_SECONDS, new_sources, spread
 from tests.e2e.server import Server
 
 USERS = 10
-BATCH = 20
+BATCH = 50
 
 
 def own_bytes(process: psutil.Process) -> int:

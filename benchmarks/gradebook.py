@@ -1,7 +1,7 @@
 """Measure the gradebooks of a large course, on SQLite.
 
-Run it as `python -m benchmarks.gradebook`. Each built-in problem is in an assignment of three, and each
-learner has one wrong and one accepted Submit to it.
+Run it as `python -m benchmarks.gradebook`. The course has 9 assignments of 3 problems, and each
+learner has one wrong and one accepted Submit to each problem.
 """
 
 import argparse
@@ -62,7 +62,7 @@ def populate(database: Database, learners: int) -> dict[str, str]:
     """Returns the headers that identify the instructor, to the pages and to the API."""
     accounts = Accounts(database)
     instructor = accounts.create("instructor", None, Role.INSTRUCTOR)
-    slugs = [problem.slug for problem in Catalog().problems()]
+    slugs = [problem.slug for problem in Catalog().problems()][:27]
 
     with database.transaction() as session:
         course = courses.create(session, instructor, CourseDraft(name="GPUs", time_zone="UTC"))

@@ -12,13 +12,13 @@ from tests.store.results import failed, timed
 _SUBMISSIONS = """
 INSERT INTO submissions (
     id, user_id, problem, problem_version, language, mode, seed, created_at, finished_at, status, revision,
-    attempts, verdict, gpu, median_us, result, source
+    attempts, verdict, gpu, clock, median_us, result, source
 )
 SELECT left(md5(random()::text), 24), author,
     (CAST(:slugs AS text[]))[problem], (CAST(:versions AS text[]))[problem], 'triton',
     CASE WHEN kind < 3 THEN 'run' ELSE 'submit' END, '0', moment, moment, 'finished', 2, 1,
     CASE WHEN kind = 5 THEN 'accepted' ELSE 'wrong_answer' END,
-    CASE WHEN kind = 5 THEN 'H200' END,
+    CASE WHEN kind = 5 THEN 'H200' END, CASE WHEN kind = 5 THEN 'profiler' END,
     CASE WHEN kind = 5 THEN 10 + 90 * random() END,
     CAST(CASE WHEN kind = 5 THEN :accepted ELSE :wrong END AS json), :source
 FROM (
@@ -30,10 +30,11 @@ FROM (
 """
 _BEST_TIMES = """
 INSERT INTO best_times (
-    problem, problem_version, gpu, user_id, submission_number, median_us, spread_us, submitted_at
+    problem, problem_version, gpu, clock, language, user_id,
+    submission_number, median_us, spread_us, submitted_at
 )
 SELECT DISTINCT ON (problem, user_id)
-    problem, problem_version, gpu, user_id, number, median_us, 0.01, created_at
+    problem, problem_version, gpu, clock, language, user_id, number, median_us, 0.01, created_at
 FROM submissions WHERE gpu IS NOT NULL ORDER BY problem, user_id, median_us
 """
 

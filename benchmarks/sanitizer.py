@@ -14,13 +14,15 @@ from pathlib import Path
 
 import torch
 
+from grader.devices.virtual.arena import HostArena
 from grader.judge import Grader
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.reference import load_reference
+from grader.judge.cases.staging import StagedCase
 from grader.judge.cases.trials import example_trials, hidden_trials
 from grader.languages import Language
 from grader.problems import Catalog, Problem
-from grader.problems.signatures import cuda_parameters, named_sizes
+from grader.problems.signatures import cuda_parameters
 from grader.results import Cause, Failure, Verdict
 
 SEED = "sanitizer"
@@ -32,11 +34,12 @@ PROGRAM = """\
 #include <vector>
 #include "{source}"
 
-static void* uploaded(const char* path, size_t size) {{
+static char* uploaded(const char* path, size_t size) {{
     std::vector<char> bytes(size);
     FILE* file = fopen(path, "rb");
-    if (file && fread(bytes.data(), 1, size, file) != size) abort();
-    void* memory;
+    if (fread(bytes.data(), 1, size, file) != size) abort();
+    fclose(file);
+    char* memory;
     cudaMalloc(&memory, size);
     cudaMemcpy(memory, bytes.data(), size, cudaMemcpyHostToDevice);
     return memory;
@@ -59,7 +62,7 @@ def ours(failure: Failure | None) -> set[str]:
     return set()
 
 
-def theirs(problem: Problem, source: Path, failure: Failure | None) -> dict[str, str]:
+def theirs(problem: Problem, source: str, failure: Failure | None) -> dict[str, str]:
     """The report of each tool that objects."""
     spec, host = problem.spec, torch.device("cpu")
     trials = [*example_trials(spec, host), *hidden_trials(spec, load_reference(problem), SEED, host)]
@@ -68,10 +71,12 @@ def theirs(problem: Problem, source: Path, failure: Failure | None) -> dict[str,
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         calls = "\n".join(calls_of(problem, cases, folder))
-        (folder / "main.cu").write_text(PROGRAM.format(source=source.resolve(), calls=calls))
-        subprocess.run(
-            ["nvcc", "-arch=native", "-lineinfo", "--std=c++20", "main.cu"], cwd=folder, check=True
-        )
+        (folder / "solution.cu").write_text(source)
+        (folder / "main.cu").write_text(PROGRAM.format(source="solution.cu", calls=calls))
+        # `native` leaves out the instructions that only Hopper has.
+        is_hopper = torch.cuda.get_device_capability() == (9, 0)
+        target = "-gencode=arch=compute_90a,code=sm_90a" if is_hopper else "-arch=native"
+        subprocess.run(["nvcc", target, "-lineinfo", "--std=c++20", "main.cu"], cwd=folder, check=True)
 
         options = [f"--error-exitcode={FOUND}", "--report-api-errors=no"]
         commands = {tool: ["compute-sanitizer", f"--tool={tool}", *options, "./a.out"] for tool in TOOLS}
@@ -81,33 +86,39 @@ def theirs(problem: Problem, source: Path, failure: Failure | None) -> dict[str,
         }
 
     if any(run.returncode not in (0, FOUND) for run in runs.values()):
-        raise RuntimeError(f"compute-sanitizer failed on {source}: {runs}")
+        raise RuntimeError(f"compute-sanitizer failed on {problem.slug}: {runs}")
     return {tool: run.stdout for tool, run in runs.items() if run.returncode == FOUND}
 
 
 def calls_of(problem: Problem, cases: Sequence[Arguments], folder: Path) -> Iterator[str]:
-    types = {parameter.name: parameter.type for parameter in cuda_parameters(problem.spec)}
+    parameters = cuda_parameters(problem.spec)
     for number, case in enumerate(cases):
-        values = []
-        for name in case.layout:
-            value, file = case.inputs.get(name), f"{number}-{name}"
-            if isinstance(value, torch.Tensor):
-                (folder / file).write_bytes(value.contiguous().view(torch.uint8).numpy().tobytes())
-            is_tensor = name in case.slots
-            text = f'uploaded("{file}", {case.slots[name].size})' if is_tensor else str(value).lower()
-            values.append(f"({types[name].removeprefix('const ')}){text}")
+        with HostArena(case.arena_bytes) as arena:
+            StagedCase(arena, problem.spec, case)
+            for name, slot in case.slots.items():
+                arena.bytes_at(slot.offset, slot.size).numpy().tofile(folder / f"{number}-{name}")
 
-        sizes = [str(case.sizes[name]) for name in named_sizes(problem.spec)]
-        yield f"    solve({', '.join([*values, *sizes])});"
+        values, numbers = [], iter(case.cuda_numbers(parameters))
+        for parameter in parameters:
+            if parameter.choices or parameter.value not in case.layout:
+                text = str(next(numbers))
+            elif slot := case.slots.get(parameter.value):
+                start = slot.start * getattr(torch, slot.dtype).itemsize
+                text = f'(uploaded("{number}-{slot.name}", {slot.size}) + {start})'
+            else:
+                text = str(case.inputs[parameter.value]).lower()
+            values.append(f"({parameter.type.removeprefix('const ')}){text}")
+
+        yield f"    solve({', '.join(values)});"
 
 
 def main() -> int:
     catalog = Catalog()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--also", nargs=2, action="append", default=[], metavar=("SLUG", "FILE"))
-    sources = [(catalog.get(slug), Path(file)) for slug, file in parser.parse_args().also]
+    sources = [(catalog.get(slug), file, Path(file).read_text()) for slug, file in parser.parse_args().also]
     sources += [
-        (problem, sample.path)
+        (problem, sample.path.name, sample.source)
         for problem in catalog.problems()
         for sample in problem.samples()
         if sample.language is Language.CUDA and sample.verdict is not Verdict.COMPILE_ERROR
@@ -115,13 +126,11 @@ def main() -> int:
 
     with Grader(device="gpu") as grader, ThreadPoolExecutor(8) as threads:
 
-        def agrees(problem: Problem, source: Path) -> bool:
-            result = grader.grade(
-                problem, source.read_text(), seed=SEED, language=Language.CUDA, lessons=False
-            )
+        def agrees(problem: Problem, name: str, source: str) -> bool:
+            result = grader.grade(problem, source, seed=SEED, language=Language.CUDA, lessons=False)
             expected, found = ours(result.failure), theirs(problem, source, result.failure)
             word = "ok" if expected == set(found) else "FAULT"
-            print(f"{word:5} {problem.slug}/{source.name}: ours {sorted(expected)}, theirs {sorted(found)}")
+            print(f"{word:5} {problem.slug}/{name}: ours {sorted(expected)}, theirs {sorted(found)}")
             for tool in set(found) - expected:
                 print(*found[tool].splitlines()[:6], sep="\n")
             return expected == set(found)

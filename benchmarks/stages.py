@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import Any
 
 from benchmarks.latency import CORE, PAUSE_SECONDS, edited, new_sources
-from grader.judge import Grader, pipeline, record, replay
+from grader.judge import Grader, pipeline, plan, record, replay
 from grader.judge.analyses import timing
 from grader.judge.checks.inspection import Inspections
 from grader.judge.compiling.compilers import Compilers
@@ -24,7 +24,7 @@ from grader.problems import Catalog
 from grader.results import Mode, Verdict
 
 STAGES = {
-    "making the cases": (pipeline, "_trials"),
+    "making the cases": (plan, "trials"),
     "starting and ending helpers": (pipeline, "record"),
     "importing the source": (RunnerSession, "load"),
     "solve, with Python to IR": (RunnerSession, "_call"),

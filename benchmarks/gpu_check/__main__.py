@@ -2,7 +2,8 @@
 
 instructions  every form of every PTX instruction gives the same on both
 samples       so does every accepted sample's recording
-verdicts      every sample gets its folder's verdict through REST, and a time if it is accepted
+verdicts      every sample gets its folder's verdict through REST, and if it is accepted a ranked time,
+              a baseline, and half of its tolerance to spare
 repeats       shows how well the core problems' times repeat (only if it is named)
 
 It exits with 1 if there is a fault.
@@ -11,6 +12,7 @@ It exits with 1 if there is a fault.
 import argparse
 import os
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,7 +20,9 @@ from pathlib import Path
 import torch
 
 from benchmarks.gpu_check import instructions, samples, verdicts
+from benchmarks.latency import NO_LIMITS
 from grader.problems import Catalog
+from tests.e2e.server import Server
 
 PARTS = ("instructions", "samples", "verdicts", "repeats")
 
@@ -58,8 +62,9 @@ def main() -> int:
     faults = 0
     with ExitStack() as stack:
         if {"verdicts", "repeats"} & set(parts):
-            # Now, so that its workers test themselves while the first parts run.
-            server = stack.enter_context(verdicts.server_with(options.workers))
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            environment = NO_LIMITS | {"KERNELGRADE_CONCURRENCY": str(options.workers)}
+            server = stack.enter_context(Server(folder, environment=environment))
 
         for part in parts:
             started = time.monotonic()

@@ -11,8 +11,9 @@ from grader.devices.arena import Arena
 from grader.judge import Grader
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.trials import hidden_trials
-from grader.judge.checks.compare import EXACT, Comparison, absolute, same_bits, tolerance_for
+from grader.judge.checks.compare import EXACT, Comparison, absolute, same_bits, tolerance_for, zeroed
 from grader.judge.checks.inspection import Inspections
+from grader.judge.compiling.compilers import Compilers
 from grader.judge.machine import Machine
 from grader.judge.record import record
 from grader.judge.rejection import Rejection
@@ -53,10 +54,12 @@ def compare(grader: Grader, submission: Submission) -> Agreement:
         hidden = hidden_trials(spec, submission.reference, "conformance", machine.device.torch_device)
         trials = card.enter([trial for trial in hidden if trial.is_small], machine.device)
         arena_bytes = max(trial.first.arena_bytes for trial in trials)
-        with machine.device.arena(arena_bytes) as arena:
+        with machine.device.arena(arena_bytes) as arena, Compilers(machine, submission) as compilers:
             # Those of a virtual machine do nothing, and here the virtual GPU has its turn afterwards.
             no_inspections = Inspections(machine.virtual(), submission, card)
-            calls = record(machine, submission, trials, None, arena, turn, card, no_inspections).calls
+            calls = record(
+                machine, submission, trials, None, arena, turn, card, no_inspections, compilers
+            ).calls
             cases = [(steps, trial.first) for trial, steps, *_ in calls]
             real = _replayed(machine, submission.problem, arena, cases)
         cases = [(steps, arguments.on_host()) for steps, arguments in cases]
@@ -66,9 +69,12 @@ def compare(grader: Grader, submission: Submission) -> Agreement:
 
     agreement = Agreement()
     for (_, arguments), ours, theirs in zip(cases, virtual, real, strict=True):
-        for output in spec.outputs:
+        # The order in which blocks run may choose among a checker's right answers.
+        free = submission.answer(arguments).free
+        for output in (output for output in spec.outputs if not output.checker):
             tolerance = tolerance_for(spec, output, arguments.slots[output.name].dtype)
-            agreement.add(ours[output.name], theirs[output.name], tolerance)
+            own, other = (zeroed(each[output.name], free.get(output.name)) for each in (ours, theirs))
+            agreement.add(own, other, tolerance)
     return agreement
 
 
@@ -106,5 +112,6 @@ def _replayed(
     with replayer_session(machine, problem, arena) as replayer:
         for steps, arguments in cases:
             replayer.prepare(steps, arguments)
-            outputs.append(replayer.replay(arguments, Replay()).outcome.to("cpu").outputs)
+            outcome = replayer.replay(arguments, Replay()).outcome
+            outputs.append({name: output.cpu() for name, output in outcome.outputs.items()})
     return outputs

@@ -1,44 +1,16 @@
-"""Samples graded as a learner's are: through REST, Celery and the sandbox, by several workers on one GPU."""
+"""Samples graded as a learner's are: through REST, Celery and the sandbox."""
 
 import statistics
-import subprocess
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.latency import CORE, NO_LIMITS, spread
+from benchmarks.latency import CORE, spread
 from grader.languages import Language
 from grader.problems import Problem
 from grader.results import Verdict
 from tests.e2e.server import Server
 
 ATTENTION = "sdpa-three-stage"
-
-
-@contextmanager
-def server_with(workers: int) -> Iterator[Server]:
-    with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        server = stack.enter_context(Server(folder, environment=NO_LIMITS))
-        others = []
-        for _ in range(workers - 1):
-            worker = subprocess.Popen(
-                [*server.command, "worker"],
-                cwd=folder,
-                env=server.environment,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
-            others.append(stack.enter_context(worker))
-            stack.callback(worker.terminate)
-
-        # All at once, since each takes seconds to end.
-        stack.callback(lambda: [worker.terminate() for worker in others])
-        yield server
-
-        if any(worker.poll() is not None for worker in others):
-            raise RuntimeError("A worker has ended early. `kernelgrade worker` shows why.")
 
 
 def check(server: Server, problems: Sequence[Problem]) -> int:
@@ -52,9 +24,10 @@ def check(server: Server, problems: Sequence[Problem]) -> int:
     for (slug, sample), submission in zip(samples, map(server.wait, sent), strict=True):
         timing = submission["timing"]
         is_timed = timing is not None and bool(timing["kernels"])
-        is_right = submission["verdict"] == sample.verdict and is_timed == (
-            sample.verdict is Verdict.ACCEPTED
-        )
+        used = max((case["tolerance_used"] or 0 for case in submission["cases"]), default=0)
+        is_right = submission["verdict"] == sample.verdict
+        if sample.verdict is Verdict.ACCEPTED:
+            is_right &= is_timed and timing["ranked"] and bool(timing["baseline_us"]) and used <= 0.5
         faults += not is_right
 
         print(f"{'ok' if is_right else 'FAULT':5} {f'{slug}/{sample.path.name}':48} {submission['verdict']}")
@@ -64,7 +37,8 @@ def check(server: Server, problems: Sequence[Problem]) -> int:
             kernels = ", ".join(f"{kernel['name']} {kernel['time_us']:.1f}" for kernel in timing["kernels"])
             print(
                 f"      {timing['median_us']:.2f} ± {timing['spread_us']:.2f} µs ({kernels}), "
-                f"{timing['gigabytes_per_second']:.0f} GB/s, PyTorch {timing['baseline_us']:.1f} µs"
+                f"{timing['gigabytes_per_second']:.0f} GB/s, PyTorch {timing['baseline_us']} µs, "
+                f"{used:.2f} of the tolerance"
             )
     return faults
 

@@ -1,0 +1,1 @@
+"""The virtual GPU's counters against Nsight Compute's."""
