@@ -29,7 +29,7 @@ class PlatformRow(Base):
 
 
 class ConnectionRow(Base):
-    """A course here that is one of an LMS's courses."""
+    """A course here that is one of an LMS's courses, or was, if no `ContextRow` leads to it."""
 
     __tablename__ = "lti_connections"
 

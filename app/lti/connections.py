@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Update, delete, exists, insert, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -17,6 +17,9 @@ from grader.frozen import Frozen
 from store.clock import shared_now
 from store.course_tables import AssignmentRow
 from store.lti_tables import ConnectionRow, ContextRow, LineItemRow, ScoreRow
+
+IS_CONNECTED = exists().where(ContextRow.course_id == ConnectionRow.course_id)
+"""A row outlasts its connection, so that what was sent can be put right if the two are connected again."""
 
 
 class Connection(Frozen):
@@ -32,7 +35,7 @@ class Connection(Frozen):
 
 
 def of_course(session: Session, course_id: int) -> Connection | None:
-    row = session.get(ConnectionRow, course_id)
+    row = session.scalar(select(ConnectionRow).filter_by(course_id=course_id).where(IS_CONNECTED))
     platform = platforms.get(session, row.platform_id) if row else None
     if platform is None:
         return None
@@ -49,7 +52,7 @@ def course_of(session: Session, launch: Launch) -> int | None:
 
 def connected_elsewhere(session: Session, launch: Launch) -> set[int]:
     """Canvas can reach one course through several deployments, so one with the same context's ID is not."""
-    every = select(ConnectionRow.course_id)
+    every = select(ConnectionRow.course_id).where(IS_CONNECTED)
     return set(session.scalars(every.except_(every.filter_by(**_context(launch)))))
 
 
@@ -57,10 +60,12 @@ def connect(session: Session, course_id: int, launch: Launch) -> None:
     context = {"course_id": course_id, **_context(launch)}
     try:
         if session.scalar(select(ConnectionRow).filter_by(**context)) is None:
+            session.execute(delete(ConnectionRow).filter_by(course_id=course_id).where(~IS_CONNECTED))
             session.execute(insert(ConnectionRow).values(title=launch.title, **context))
         session.execute(insert(ContextRow).values(deployment_id=launch.deployment_id, **context))
     except IntegrityError:
         raise CourseError("One of the two courses has just been connected to another.") from None
+    hurry(session, course_id)
 
 
 def _context(launch: Launch) -> dict[str, object]:
@@ -68,18 +73,21 @@ def _context(launch: Launch) -> dict[str, object]:
 
 
 def disconnect(session: Session, course_id: int) -> None:
-    """The members stay, and so do the grades that the LMS has."""
-    session.execute(delete(ConnectionRow).filter_by(course_id=course_id))
+    """The members stay, and so do the grades that the LMS has. Each is owed again, as it may change there."""
+    session.execute(delete(ContextRow).filter_by(course_id=course_id))
+    session.execute(_its_scores(course_id).values(has_arrived=False, failures=0, failure=None))
 
 
 def hurry(session: Session, course_id: int) -> None:
     """Its line items are read and its grades sent at once, also those that were waiting for a retry."""
     its_own = update(ConnectionRow).filter_by(course_id=course_id)
     session.execute(its_own.values(due_at=None, listed_at=None, is_settled=False))
+    session.execute(_its_scores(course_id).where(ScoreRow.retry_at.is_not(None)).values(retry_at=None))
 
+
+def _its_scores(course_id: int) -> Update:
     line_items = select(LineItemRow.id).filter_by(course_id=course_id)
-    waiting = update(ScoreRow).where(ScoreRow.line_item_id.in_(line_items), ScoreRow.retry_at.is_not(None))
-    session.execute(waiting.values(retry_at=None))
+    return update(ScoreRow).where(ScoreRow.line_item_id.in_(line_items))
 
 
 def assignments_by_key(session: Session, course_id: int) -> dict[str, int]:

@@ -124,7 +124,8 @@ class Passback:
                 error = refusal
 
             with self._database.transaction() as session:
-                is_wanted = scores.record(session, owed, str(error) if error else None)
+                is_connected = connections.of_course(session, course_id) is not None
+                is_wanted = is_connected and scores.record(session, owed, str(error) if error else None)
             if not is_wanted or (error and error.is_outage):
                 break
         return True
@@ -140,6 +141,7 @@ def _due(session: Session) -> Select[int]:
     return (
         select(ConnectionRow.course_id)
         .join(CourseRow)
+        .where(connections.IS_CONNECTED)
         .where(or_(ConnectionRow.due_at.is_(None), ConnectionRow.due_at <= moment))
         .where(or_(ConnectionRow.busy_until.is_(None), ConnectionRow.busy_until <= moment))
         .where(CourseRow.archived_at.is_(None) | ~ConnectionRow.is_settled)
@@ -149,7 +151,7 @@ def _due(session: Session) -> Select[int]:
 def _claim(session: Session, course_id: int) -> Connection | None:
     moment = shared_now(session)
     is_free = or_(ConnectionRow.busy_until.is_(None), ConnectionRow.busy_until <= moment)
-    claimed = update(ConnectionRow).filter_by(course_id=course_id).where(is_free)
+    claimed = update(ConnectionRow).filter_by(course_id=course_id).where(is_free, connections.IS_CONNECTED)
     until = moment + _LEASE
     if session.scalar(claimed.values(busy_until=until, due_at=until).returning(ConnectionRow.course_id)):
         return connections.of_course(session, course_id)

@@ -5,7 +5,7 @@ is compared with the scores that were last sent, and each that differs is owed u
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import product
 from typing import Any, NamedTuple
@@ -41,15 +41,9 @@ class Owed(NamedTuple):
     failures: int
 
 
-def score_of(line: Line, now: datetime, unused: Mapping[int, datetime]) -> dict[str, Any] | None:
-    """None for no grade. 0 is one only once it is earned: by the deadline's passing, or by hand.
-
-    An account that nobody has used has missed no deadline from before it joined. The LMS may well hold that
-    person's grade from another account.
-    """
-    is_set_by_hand = all(cell.override for cell in line.cells)
-    came_too_late = all(each in unused and unused[each] > line.due_at for each in line.learner.user_ids)
-    is_final = not line.pending and ((now > line.due_at and not came_too_late) or is_set_by_hand)
+def _score(line: Line, *, is_overdue: bool) -> dict[str, Any] | None:
+    """None for no grade. 0 is one only once it is earned: by the deadline's passing, or by hand."""
+    is_final = not line.pending and (is_overdue or all(cell.override for cell in line.cells))
     if not (line.possible and (line.points or is_final)):
         return None
 
@@ -130,6 +124,20 @@ def _wanted(
 
     for assignment in assignments.of_course(session, course):
         columns = [item.id for item in line_items if item.assignment_id == assignment.id]
-        for line in gradebook.sheet(session, course, assignment).lines if columns else ():
-            for column, user_id in product(columns, known.keys() & set(line.learner.user_ids)):
-                yield Cell(column, user_id), known[user_id], score_of(line, now, unused)
+        lines = gradebook.sheet(session, course, assignment).lines if columns else ()
+        unnamed = (line for line in lines if known.keys().isdisjoint(line.learner.user_ids))
+        may_be_unnamed = not all(_is_zero(line, now) for line in unnamed)
+
+        for line in lines:
+            # The owner of an unused account may have a grade from another: an earlier one, or an unnamed one.
+            accounts = line.learner.user_ids
+            is_spared = all(
+                each in unused and (may_be_unnamed or unused[each] > line.due_at) for each in accounts
+            )
+            score = _score(line, is_overdue=now > line.due_at and not is_spared)
+            for column, user_id in product(columns, known.keys() & set(accounts)):
+                yield Cell(column, user_id), known[user_id], score
+
+
+def _is_zero(line: Line, now: datetime) -> bool:
+    return not line.points and _score(line, is_overdue=now > line.due_at) is not None

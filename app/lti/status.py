@@ -88,6 +88,9 @@ def of_course(session: Session, course: Course) -> LmsStatus | None:
 
 
 def is_failing(session: Session, course_id: int) -> bool:
+    if connections.of_course(session, course_id) is None:
+        return False
+
     failed_score = select(ScoreRow.failure).join(LineItemRow).filter_by(course_id=course_id)
     failed_listing = select(ConnectionRow.failure).filter_by(course_id=course_id)
     return bool(

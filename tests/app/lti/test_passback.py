@@ -288,9 +288,67 @@ def test_the_zero_of_an_unused_account_is_cleared_when_its_learner_connects_thei
     read_roster(term)
     enrolled_long_ago(commit)
     edit(term, due_at=in_days(-0.5))
-    term.api("PUT", f"{term.assignment}/excuses/{grace}", comment="Ill.").raise_for_status()
     assert after_a_turn(term)["ada"] == (0, 15)
 
+    term.api("PUT", f"{term.assignment}/excuses/{grace}", comment="Ill.").raise_for_status()
     choose(browser, term.there.launch(browser, "ada", 0), "signed-in")
 
     assert after_a_turn(term)["ada"] is None
+
+
+@pytest.mark.parametrize("standing", ["solved", "excused"])
+def test_an_unused_account_gets_no_zero_while_an_unnamed_learner_may_be_its_owner(
+    term, browser, commit, standing
+):
+    grace = join_by_code(term, browser)
+    read_roster(term)
+    term.enter("bob")
+    enrolled_long_ago(commit)
+    if standing == "solved":
+        term.solve(browser)
+    else:
+        term.api("PUT", f"{term.assignment}/excuses/{grace}", comment="Ill.").raise_for_status()
+
+    edit(term, due_at=in_days(-0.5))
+    assert after_a_turn(term) == {"bob": (0, 15)}
+
+    choose(browser, term.there.launch(browser, "ada", 0), "signed-in")
+    ada = {"ada": (8, 15)} if standing == "solved" else {}
+    assert after_a_turn(term) == ada | {"bob": (0, 15), "cy": (0, 15)}
+
+
+def connect(term, there):
+    page = there.launch(term.teacher, "teacher")
+    led_to(term.teacher.send_form(page.url.path, course=term.course.removeprefix("/courses/")))
+
+
+def test_connecting_again_puts_right_what_changed_meanwhile_on_either_side(term):
+    term.solve(term.enter("ada"))
+    term.enter("bob")
+    edit(term, due_at=in_days(-0.5))
+    assert after_a_turn(term) == {"ada": (8, 15), "bob": (0, 15)}
+
+    term.api("DELETE", f"{term.course}/lms").raise_for_status()
+    bob = term.members()["bob"]["user_id"]
+    term.api("PUT", f"{term.assignment}/excuses/{bob}", comment="Ill.").raise_for_status()
+    term.there.scores["0", "id-ada"]["scoreGiven"] = 1
+    assert term.status() is None
+    assert after_a_turn(term) == {"ada": (1, 15), "bob": (0, 15)}
+
+    connect(term, term.there)
+    assert after_a_turn(term) == {"ada": (8, 15), "bob": None}
+
+
+def test_a_course_that_moves_to_another_sends_nothing_more_to_the_first(term, lms):
+    term.solve(term.enter("ada"))
+    lms.failure = lambda path: path.endswith("/scores") and 500
+    term.passback.look()
+    lms.failure = None
+
+    term.api("DELETE", f"{term.course}/lms").raise_for_status()
+    assert "not reaching" not in term.teacher.get(term.course).text
+    spring = lms.course("spring", person("teacher", INSTRUCTOR), person("ada"))
+    spring.add_link(term.there.links[0].item)
+    connect(term, spring)
+
+    assert (after_a_turn(term), spring.grades()) == ({}, {"ada": (10, 15)})
