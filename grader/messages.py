@@ -214,6 +214,10 @@ class Replay(Frozen):
     """To draw a failure: without checks, go on past stray accesses and up to any other fault."""
 
 
+Insertion = tuple[int, Fill | Copy]
+"""It follows the step of that number, even one that is skipped."""
+
+
 class Experiment(Frozen):
     """A replay with something taken away, which shows whether the output depends on that."""
 
@@ -221,8 +225,7 @@ class Experiment(Frozen):
     skipped: frozenset[int] = frozenset()
     """Steps, by their numbers."""
 
-    inserted: tuple[int, Fill | Copy] | None = None
-    """It follows the step of that number, even one that is skipped."""
+    inserted: tuple[Insertion, ...] = ()
 
     spoiled_words: int = 0
     """So many of those that the last whole experiment wrote are poisoned after each launch."""

@@ -40,8 +40,8 @@ class Experiments:
         for number, (step, action) in enumerate(zip(self._recording.steps, actions, strict=True)):
             if number not in request.skipped:
                 launch(action) if isinstance(step, Launch) else action()
-            if request.inserted and request.inserted[0] == number:
-                movement(request.inserted[1], [*self._arguments, *scratch])()
+            for inserted in (inserted for after, inserted in request.inserted if after == number):
+                movement(inserted, [*self._arguments, *scratch])()
 
         if is_whole:
             self._written = list(map(_words_with, changed))

@@ -203,7 +203,7 @@ class _Calls:
 
         with with_evidence(trial, trial.first, recording):
             used = answer.check(outcome)
-        check_steps(self._submission.problem.spec, recording)
+        check_steps(self._submission.problem.spec, trial.first, recording)
         if not choices:
             self._card.note(trial, tolerance_used=round(used, 4))
         return recording

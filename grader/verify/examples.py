@@ -8,14 +8,14 @@ from pydantic import JsonValue
 from grader.judge.cases.reference import Reference
 from grader.judge.cases.trials import Trial, example_trials
 from grader.judge.checks.answer import ANY, Answer
-from grader.judge.checks.compare import zeroed
+from grader.judge.checks.compare import within, zeroed
 from grader.problems import Problem
-from grader.problems.spec import Example
+from grader.problems.spec import Example, Tolerance
 from grader.problems.toml_faults import line_of
 from grader.verify.finding import Finding
 
 # Examples are written with about five digits.
-_TOLERANCE = 1e-4
+_TOLERANCE = Tolerance(atol=1e-4, rtol=1e-4)
 
 
 def check_examples(problem: Problem, reference: Reference) -> Iterator[Finding]:
@@ -23,11 +23,21 @@ def check_examples(problem: Problem, reference: Reference) -> Iterator[Finding]:
     for number, (trial, example) in enumerate(zip(trials, problem.spec.examples, strict=True)):
         line = line_of(problem.spec_source, ("examples", number))
         try:
+            _check(reference, trial)
             _compare(reference, trial, example)
         except Exception as error:
             yield Finding("problem.toml", False, f"{trial.name}: {error}", line)
         else:
             yield Finding("problem.toml", True, f"{trial.name} agrees with the reference", line)
+
+
+def _check(reference: Reference, trial: Trial) -> None:
+    """A custom input starts as an example."""
+    try:
+        if reference.check is not None:
+            reference.check(*trial.first.copies())
+    except Exception as error:
+        raise ValueError(f"check raises {type(error).__name__}: {error}") from None
 
 
 def _compare(reference: Reference, trial: Trial, example: Example) -> None:
@@ -40,7 +50,7 @@ def _compare(reference: Reference, trial: Trial, example: Example) -> None:
 
         right, stated = answer.expected[name].double(), torch.tensor(_numbers(values), dtype=torch.float64)
         fits = stated.shape == right.shape
-        if fits and zeroed(stated, answer.free.get(name)).allclose(right, _TOLERANCE, _TOLERANCE):
+        if fits and within(zeroed(stated, answer.free.get(name)), right, _TOLERANCE).all():
             continue
         if not fits or name not in reference.checkers:
             raise ValueError(f"the reference gives {name} = {answer.shown(name)}")
@@ -53,4 +63,6 @@ def _compare(reference: Reference, trial: Trial, example: Example) -> None:
 def _numbers(values: JsonValue) -> object:
     if isinstance(values, list):
         return [_numbers(value) for value in values]
-    return torch.nan if values == ANY else values
+    if isinstance(values, str):
+        return torch.nan if values == ANY else float(values)
+    return values

@@ -1,6 +1,7 @@
 """Checks of reference.py and the cases. They need no sandbox, and run on the CPU."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
 
 import torch
 
@@ -11,15 +12,13 @@ from grader.judge.checks.answer import Answer
 from grader.judge.checks.compare import EXACT, within
 from grader.judge.rejection import Rejection
 from grader.problems import Problem
-from grader.problems.spec import Spec
+from grader.problems.spec import DType, Spec
 from grader.verify.finding import Finding, raised
+from grader.verify.guesses import check_guesses, check_zeros_in_groups
 from grader.verify.hard_values import check_hard_values
 
 _CPU = torch.device("cpu")
 _SEED = "verify"
-
-Guess = Callable[[Arguments, torch.Tensor], torch.Tensor | None]
-"""From the inputs, and a right answer of which it may use only the range."""
 
 
 def check_cases(problem: Problem, reference: Reference) -> Iterator[Finding]:
@@ -28,6 +27,8 @@ def check_cases(problem: Problem, reference: Reference) -> Iterator[Finding]:
     except Exception as error:
         yield _raised(problem, error, "a case cannot be made")
         return
+
+    yield from _check_tolerances(problem.spec)
 
     sound, redrawn = [], []
     small = [trial for trial in trials if trial.is_small]
@@ -45,9 +46,17 @@ def check_cases(problem: Problem, reference: Reference) -> Iterator[Finding]:
     if len(redrawn) == len(small):
         yield Finding("reference.py", True, "the cases fit the signature, and the reference is deterministic")
         yield from _check_views(problem.spec, small)
-        yield from _check_guesses(problem.spec, sound, redrawn)
+        yield from check_guesses(problem.spec, sound, redrawn)
+        yield from check_zeros_in_groups(reference, small, [answer for _, answer in sound])
         yield from _check_16_bits(problem.spec, reference, sound)
         yield from check_hard_values(problem, reference, trials)
+
+
+def _check_tolerances(spec: Spec) -> Iterator[Finding]:
+    for dtype in sorted(spec.tolerance.keys() & set(get_args(DType))):
+        if "float" not in dtype:
+            detail = f"the tolerance for {dtype} has no effect, since integers must be exact. Use a checker"
+            yield Finding("problem.toml", True, detail, warning=True)
 
 
 def _raised(problem: Problem, error: Exception, context: str) -> Finding:
@@ -58,7 +67,7 @@ def _repeatable_answer(reference: Reference, trial: Trial) -> Answer:
     first, again, fresh = trial.first, trial.redraw(0), trial.redraw(1)
     if not _same(first.inputs.values(), again.inputs.values()):
         raise ValueError("one seed gives different inputs, so some randomness does not come from draw")
-    if _same(first.inputs.values(), fresh.inputs.values()):
+    if _has_values(first) and first.has_output and _same(first.inputs.values(), fresh.inputs.values()):
         raise ValueError("its values never change, so a stored answer would pass")
 
     answer = Answer(trial.spec, reference, first)
@@ -73,13 +82,18 @@ def _repeatable_answer(reference: Reference, trial: Trial) -> Answer:
     return answer
 
 
+def _has_values(arguments: Arguments) -> bool:
+    return any(isinstance(value, torch.Tensor) and value.numel() for value in arguments.inputs.values())
+
+
 def _check_views(spec: Spec, trials: Sequence[Trial]) -> Iterator[Finding]:
     for tensor in (tensor for tensor in spec.tensors if tensor.role != "out"):
         views = [trial.name for trial in trials if _is_view(trial.first.inputs[tensor.name])]
         if views and not tensor.strided:
+            strided = "the argument strided = true in problem.toml, or " * (tensor.role == "in")
             detail = (
                 f"{tensor.name} is a view in the case {views[0]!r}, and reaches solve as a contiguous copy. "
-                "Give the argument strided = true in problem.toml, or the case a .clone() that is contiguous"
+                f"Give {strided}the case a .clone() that is contiguous"
             )
             yield Finding("reference.py", True, detail, warning=True)
         elif tensor.strided and not views:
@@ -97,51 +111,6 @@ def _same(ones: Iterable[object], others: Iterable[object]) -> bool:
         for one, other in zip(ones, others, strict=True)
         if isinstance(one, torch.Tensor) and isinstance(other, torch.Tensor)
     )
-
-
-def _check_guesses(
-    spec: Spec, cases: Sequence[tuple[Arguments, Answer]], redrawn: Sequence[Answer]
-) -> Iterator[Finding]:
-    """A guess stands for one output, while the others are right."""
-    guesses: dict[str, Guess] = {
-        "zeros": lambda _, right: torch.zeros_like(right),
-        "a constant": lambda _, right: torch.full_like(right, float(right.min() + right.max()) / 2),
-        **{
-            f"a copy of {tensor.name}": _copy_of(tensor.name)
-            for tensor in spec.tensors
-            if tensor.role != "out"
-        },
-    }
-    passing = [
-        f"{label} for {output.name}"
-        for output in spec.outputs
-        for label, guess in guesses.items()
-        if all(_passes(*case, other, output.name, guess) for case, other in zip(cases, redrawn, strict=True))
-    ]
-
-    for guess_made in passing:
-        yield Finding("reference.py", False, f"every case that runs without a GPU accepts {guess_made}")
-    if not passing:
-        yield Finding("reference.py", True, "zeros, a constant and a copy of an input all fail")
-
-
-def _copy_of(name: str) -> Guess:
-    def guess(arguments: Arguments, right: torch.Tensor) -> torch.Tensor | None:
-        value = arguments.inputs[name]
-        assert isinstance(value, torch.Tensor)
-        return value.reshape(right.shape) if value.numel() == right.numel() else None
-
-    return guess
-
-
-def _passes(arguments: Arguments, answer: Answer, redrawn: Answer, name: str, guess: Guess) -> bool:
-    # The range of one element is the answer itself, so that is guessed from other values of the case.
-    right = (redrawn if answer.expected[name].numel() == 1 else answer).expected[name].double()
-    guessed = guess(arguments, right) if right.numel() else right
-    if guessed is None:
-        return False
-
-    return answer.admits(answer.outcome_of({**answer.expected, name: guessed}))
 
 
 def _check_16_bits(

@@ -31,10 +31,10 @@ from grader.devices.virtual.suspicions import (
     fault_of,
     origin_of_non_finite,
 )
-from grader.devices.virtual.written import note_written, unwritten_reads
+from grader.devices.virtual.written import note_copied, note_written, unwritten_reads
 from grader.messages import Lap, Prepare, Replay, Replayed
 from grader.recording.recorder import SCRATCH_POISON
-from grader.recording.schema import Launch, Operator, Scratch, Step
+from grader.recording.schema import Copy, Launch, Operator, Scratch, Step
 
 # Buffers lie so far apart that no stray index reaches from one into another.
 _FIRST_ADDRESS, _SPACING = 1 << 56, 1 << 37
@@ -180,7 +180,10 @@ class VirtualProgram:
 
             if not isinstance(step, Launch):
                 run_operator(step, number) if isinstance(step, Operator) else movement(step, buffers)()
-                note_written(step, states)
+                if isinstance(step, Copy):
+                    note_copied(step, states, self._arguments)
+                else:
+                    note_written(step, states)
                 return
 
             kernel = self._recording.kernels[step.kernel]

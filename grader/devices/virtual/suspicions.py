@@ -18,10 +18,10 @@ from grader.devices.virtual.findings import FindingError
 from grader.messages import NonFinite
 
 # As floats of any width these are large, of either sign. The poison is NaN, which max and min ignore.
-_FILLERS = (0x4B, 0xCB)
+_LARGE = (0x4B, 0xCB)
 
-# A value that races may be a flag or a count. Zero comes first, since it cannot make a loop long.
-_RACE_FILLERS = (0, *_FILLERS)
+# A value may also be a flag or a count. Zero comes first, since it cannot make a loop long.
+_FILLERS = (0, *_LARGE)
 
 RacingLoads = dict[int, "Array[core.RacingLoad]"]
 """By step."""
@@ -65,7 +65,7 @@ def drops_racing_loads(outcome: Outcome, rerun: Rerun) -> bool:
         return False
 
     whole = rerun(doubts_loads=True)
-    spoiled = (rerun(whole.racing_loads, doubts_loads=True, filler=each) for each in _RACE_FILLERS)
+    spoiled = (rerun(whole.racing_loads, doubts_loads=True, filler=each) for each in _FILLERS)
     return not whole.failure and not any(_differs(whole, other) for other in spoiled)
 
 
@@ -87,7 +87,7 @@ def _faults(outcome: Outcome, rerun: Rerun, reordered: Rerun) -> Iterator[Found]
 
     for race in outcome.suspected(Trouble.LANE_RACE):
         spoiled = _spoiling(race, outcome, rerun)
-        if any(_differs(outcome, spoiled(filler=filler)) for filler in _RACE_FILLERS):
+        if any(_differs(outcome, spoiled(filler=filler)) for filler in _FILLERS):
             yield race
 
     yield from _reads_that_matter(outcome, rerun, Trouble.UNWRITTEN_READ, _FILLERS)
@@ -123,7 +123,7 @@ def _causes(outcome: Outcome, rerun: Rerun) -> Iterator[Found]:
         # Zero is an index that mostly fits. Another value may go astray sooner, on another line.
         if not (with_zeros := _stray(spoiled(filler=0))):
             return True
-        others = filter(None, (with_zeros, _stray(spoiled(filler=_FILLERS[0]))))
+        others = filter(None, (with_zeros, _stray(spoiled(filler=_LARGE[0]))))
         return any(other.party.line == stray.party.line and other.offset != stray.offset for other in others)
 
     for race in (*outcome.suspected(Trouble.RACE), *outcome.suspected(Trouble.LANE_RACE)):

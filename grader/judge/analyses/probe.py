@@ -88,7 +88,7 @@ class Probe:
                     )
 
             self.submission.answer(arguments).check(outcome)
-            check_steps(spec, recording)
+            check_steps(spec, arguments, recording)
         except Rejection as rejection:
             return rejection
         return None

@@ -35,6 +35,10 @@ class Arguments:
         return sum(math.prod(slot.shape) for slot in self.slots.values())
 
     @property
+    def has_output(self) -> bool:
+        return any(slot.role != "in" and math.prod(slot.shape) for slot in self.slots.values())
+
+    @property
     def device(self) -> torch.device:
         tensors = (value for value in self.inputs.values() if isinstance(value, torch.Tensor))
         return next((tensor.device for tensor in tensors), torch.device("cpu"))

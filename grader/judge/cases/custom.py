@@ -1,18 +1,27 @@
 """The one case of a run on the learner's own inputs."""
 
+import logging
 import re
 from collections.abc import Mapping
 
 import torch
 from pydantic import JsonValue
 
-from grader.judge.cases.arguments import Arguments, from_lists
+from grader.authoring import Inputs, WrongOutputError
+from grader.judge.cases.arguments import Arguments, bind, from_lists
 from grader.judge.cases.reference import Reference
 from grader.judge.cases.trials import Trial
+from grader.judge.checks.answer import Answer
 from grader.judge.rejection import Rejection
 from grader.problems.custom_inputs import InputError, parse_inputs
 from grader.problems.spec import Spec, TensorArgument
 from grader.results import Failure, Verdict
+
+_HOST = torch.device("cpu")
+_REFUSALS = (ValueError, AssertionError, WrongOutputError)
+_MAX_REASON_CHARACTERS = 200
+
+_log = logging.getLogger(__name__)
 
 
 def custom_trial(
@@ -22,6 +31,7 @@ def custom_trial(
     try:
         # The reference runs outside the sandbox, so the judge does not rely on its caller's checks.
         values = checked_inputs(spec, reference, inputs)
+        _try_reference(spec, reference, from_lists(spec, values, _HOST))
     except InputError as error:
         message = f"The input, not your code, is outside the problem's constraints. {error}"
         raise Rejection(Verdict.RUNTIME_ERROR, Failure(message=message, argument=error.argument)) from None
@@ -34,17 +44,28 @@ def checked_inputs(spec: Spec, reference: Reference, inputs: Mapping[str, JsonVa
     values = parse_inputs(spec, inputs)
     try:
         if reference.check is not None:
-            reference.check(*from_lists(spec, values, torch.device("cpu")).values())
-    except ValueError as error:
-        raise InputError(argument_named_in(str(error), spec), str(error)) from None
+            reference.check(*from_lists(spec, values, _HOST).values())
+    except _REFUSALS as error:
+        message = str(error) or "The problem does not take this input."
+        raise InputError(argument_named_in(message, spec), message) from None
     return values
+
+
+def _try_reference(spec: Spec, reference: Reference, inputs: Inputs) -> None:
+    """On the host, where a bad index is an exception and cannot end the judge's CUDA context."""
+    try:
+        Answer(spec, reference, bind(spec, inputs))
+    except Exception as error:
+        _log.warning("A reference failed on a custom input that no check refuses", exc_info=True)
+        reason = str(error).partition("\n")[0][:_MAX_REASON_CHARACTERS] or type(error).__name__
+        raise InputError(argument_named_in(reason, spec), f"It has no right answer: {reason}") from None
 
 
 def is_allowed(reference: Reference, arguments: Arguments) -> bool:
     try:
         if reference.check is not None:
             reference.check(*arguments.on_host().copies())
-    except ValueError:
+    except _REFUSALS:
         return False
     return True
 

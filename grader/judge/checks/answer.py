@@ -17,7 +17,7 @@ from grader.judge.checks.causes import common_factor, diagnose, has_non_finite
 from grader.judge.checks.checkers import Checkers
 from grader.judge.checks.compare import Comparison, absolute, same_bits, tolerance_for, zeroed
 from grader.judge.rejection import Rejection
-from grader.problems.spec import Spec
+from grader.problems.spec import Spec, TensorArgument, Tolerance
 from grader.results import Cause, Failure, ShownOutput, Verdict
 
 # Stands for a free element, on the page and in an example.
@@ -29,6 +29,7 @@ _MAX_SHOWN_ELEMENTS = 4096
 class Answer:
     def __init__(self, spec: Spec, reference: Reference, arguments: Arguments) -> None:
         self._spec = spec
+        self._reference = reference
         self._arguments = arguments
         self.expected: dict[str, torch.Tensor] = {}
         self.free: dict[str, torch.Tensor] = {}
@@ -40,7 +41,7 @@ class Answer:
                 self.free[name] = value.where.to(value.values.device, torch.bool).expand(value.values.shape)
                 self.expected[name] = zeroed(value.values, self.free[name])
             elif isinstance(value, Within):
-                self.expected[name], self._atols[name] = value.values, value.atol
+                self.expected[name], self._atols[name] = value.values, float(value.atol)
             else:
                 self.expected[name] = value
 
@@ -50,7 +51,14 @@ class Answer:
                 raise GraderError(
                     f"The problem's reference must return {output.name} with the shape {list(shape)}."
                 )
-        self._checkers = Checkers(spec, reference, arguments, self.expected, self.free)
+            if output.name in self._atols and "float" not in arguments.slots[output.name].dtype:
+                raise GraderError(f"The problem's {output.name} holds integers, which Within cannot loosen.")
+
+    def tolerance(self, output: TensorArgument, right: torch.Tensor) -> Tolerance:
+        """In the output's own units, if `right` is what it should hold."""
+        stated = tolerance_for(self._spec, output, self._arguments.slots[output.name].dtype)
+        tolerance = absolute(stated, right, self.free.get(output.name))
+        return tolerance.model_copy(update={"atol": max(tolerance.atol, self._atols.get(output.name, 0))})
 
     def check(self, outcome: Outcome) -> float:
         """Return the share of the tolerance that was used, or raise `Rejection`."""
@@ -129,15 +137,14 @@ class Answer:
         plain, outputs = {}, self.without_free(outcome).outputs
         for output in self._spec.outputs:
             name, dtype = output.name, self._arguments.slots[output.name].dtype
-            tolerance = absolute(
-                tolerance_for(self._spec, output, dtype), self.expected[name], self.free.get(name)
-            )
-            if self._atols.get(name, 0) > tolerance.atol:
-                tolerance = tolerance.model_copy(update={"atol": self._atols[name]})
-
+            tolerance = self.tolerance(output, self.expected[name])
             initial = zeroed(self._initial(name, outputs[name]), self.free.get(name))
             plain[name] = Comparison(name, outputs[name], self.expected[name], tolerance, initial, dtype)
-        return list(self._checkers.judged(plain).values())
+
+        checkers = Checkers(
+            self._spec, self._reference, self._arguments, self.expected, self.free, self.tolerance
+        )
+        return list(checkers.judged(plain).values())
 
     def _initial(self, name: str, got: torch.Tensor) -> torch.Tensor:
         initial = self._arguments.inputs.get(name)

@@ -8,7 +8,7 @@ passes a careless comparison. And it passes an output only by returning: any exc
 
 import dataclasses
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -17,9 +17,9 @@ from grader.authoring import WrongOutputError
 from grader.errors import GraderError
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.reference import Reference
-from grader.judge.checks.compare import EXACT, Comparison, Objection, absolute, tolerance_for, zeroed
+from grader.judge.checks.compare import EXACT, Comparison, Objection, zeroed
 from grader.problems.sizes import evaluate
-from grader.problems.spec import Spec, TensorArgument
+from grader.problems.spec import Spec, TensorArgument, Tolerance
 
 _MAX_MESSAGE_CHARACTERS = 1000
 
@@ -33,6 +33,7 @@ class Checkers:
     arguments: Arguments
     expected: Mapping[str, Any]
     free: Mapping[str, torch.Tensor]
+    tolerance: Callable[[TensorArgument, torch.Tensor], Tolerance]
 
     def judged(self, plain: Mapping[str, Comparison]) -> dict[str, Comparison]:
         """Takes each output's comparison with the reference, and replaces those that have a checker.
@@ -90,16 +91,15 @@ class Checkers:
 
         if right is None:
             return _passed(plain)
-        if not isinstance(right, torch.Tensor) or right.dtype == torch.bool or right.shape != plain.got.shape:
+        is_verdict = getattr(right, "dtype", None) == torch.bool and plain.dtype != "bool"
+        if not isinstance(right, torch.Tensor) or is_verdict or right.shape != plain.got.shape:
             raise GraderError(
                 f"The problem's checker {output.checker} must refuse with require(), and return "
                 f"either nothing or the values that {output.name} should have."
             )
 
-        tolerance = tolerance_for(self.spec, output, self.arguments.slots[output.name].dtype)
-        free = self.free.get(output.name)
-        right = zeroed(right.to(plain.got.device), free)
-        return dataclasses.replace(plain, expected=right, tolerance=absolute(tolerance, right, free))
+        right = zeroed(right.to(plain.got.device), self.free.get(output.name))
+        return dataclasses.replace(plain, expected=right, tolerance=self.tolerance(output, right))
 
     def _call(self, output: TensorArgument, got: Mapping[str, torch.Tensor]) -> object:
         slots = self.arguments.slots

@@ -7,7 +7,8 @@ output must also be wrong with each of the launch's stand-ins.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 from grader.judge.cases.arguments import Arguments
 from grader.judge.checks.rules import broken, last_line
@@ -17,7 +18,7 @@ from grader.judge.rejection import Rejection
 from grader.judge.scorecard import Scorecard
 from grader.judge.sessions.replayer import ExperimentOutcome, ReplayerSession
 from grader.judge.submission import Submission
-from grader.messages import WORD_BYTES, Experiment
+from grader.messages import WORD_BYTES, Experiment, Insertion
 from grader.problems.sizes import evaluate
 from grader.problems.spec import FEATURE_NAMES
 from grader.recording.schema import Copy, Fill, Launch, Operator
@@ -35,6 +36,7 @@ def check_dependence(
 ) -> None:
     """On every benchmark, or without a GPU on one of the larger cases: a tiny one may need less."""
     firsts = [each for each in recorded if not each.trial.is_visible and each.configuration is None]
+    firsts = [each for each in firsts if each.trial.first.has_output]
     benchmarks = [[each] for each in firsts if each.trial.kind == "benchmark"]
 
     for candidates in benchmarks or [firsts[len(firsts) // 2 :]]:
@@ -62,7 +64,9 @@ def _fault(submission: Submission, replayer: ReplayerSession, recorded: Recorded
 
     bench = _Bench(submission, replayer, recorded, recorded.trial.redraw(_DRAW))
     rejection = (
-        bench.too_few_launches() or bench.too_little_scratch() or bench.idle_feature(recorded.required_steps)
+        bench.on_any_values(bench.too_few_launches)
+        or bench.too_little_scratch()
+        or bench.on_any_values(bench.idle_feature)
     )
     has_operators = rules.operators and any(isinstance(step, Operator) for step in recording.steps)
     if rejection or not (rules.min_launches and has_operators):
@@ -82,12 +86,33 @@ class _Bench:
     def __init__(
         self, submission: Submission, replayer: ReplayerSession, recorded: Recorded, arguments: Arguments
     ) -> None:
+        self._submission = submission
         self._rules = submission.problem.spec.rules
+        self._recorded = recorded
         self._recording = recorded.steps.recording
         self._replayer = replayer
         self._arguments = arguments
         self._answer = submission.answer(self._arguments)
         replayer.prepare(recorded.steps, self._arguments)
+
+    def on_any_values(self, test: Callable[[], Rejection | None]) -> Rejection | None:
+        """A draw may leave every kernel nothing to do, as when no element is to be flagged. Then the test
+        must fail on others too, and one of those must need another output."""
+        launches = (number for number, step in enumerate(self._recording.steps) if isinstance(step, Launch))
+        if (rejection := test()) is None or self._spoils(Experiment(skipped=frozenset(launches))):
+            return rejection
+
+        trial, first = self._recorded.trial, self._answer.outcome_of(self._answer.expected)
+        others = chain([trial.redraw(_DRAW + 1)], (arguments for _, arguments in trial.hard_values()))
+        is_telling = False
+        for arguments in others:
+            # Two large references may not fit the card.
+            del self._answer
+            self._arguments, self._answer = arguments, self._submission.answer(arguments)
+            if test() is None:
+                return None
+            is_telling = is_telling or not self._answer.admits(first)
+        return rejection if is_telling else None
 
     def too_few_launches(self) -> Rejection | None:
         """An idle launch stays out, so that of two which do the same work one counts."""
@@ -114,16 +139,16 @@ class _Bench:
 
     def only_moving(self) -> Rejection | None:
         """Where the right answer is all zeros, no experiment tells a kernel that computes it."""
-        if not any(expected.any() for expected in self._answer.expected.values()):
+        outputs = [output.name for output in self._submission.problem.spec.outputs]
+        if not any(self._answer.expected[name].any() for name in outputs):
             return None
 
         steps, stand_ins = self._recording.steps, StandIns(self._recording, [*self._arguments.slots.values()])
-        for experiment in stand_ins.for_all_launches():
-            if experiment.inserted and not self._spoils(experiment):
-                message = (
-                    "torch has the right output here, with no kernel's help. Compute some of it in a kernel."
-                )
-                return broken(self._rules, "min_launches", message, steps[experiment.inserted[0]].line)
+        if copies := self._made_by_torch(outputs, stand_ins):
+            message = (
+                "torch has the right output here, with no kernel's help. Compute some of it in a kernel."
+            )
+            return broken(self._rules, "min_launches", message, steps[copies[-1][0]].line)
 
         needed, idle, excuse = 0, set[int](), None
         for number, step in enumerate(steps):
@@ -148,13 +173,28 @@ class _Bench:
         )
         return broken(self._rules, "min_launches", message, launch.line)
 
+    def _made_by_torch(self, outputs: Sequence[str], stand_ins: StandIns) -> list[Insertion]:
+        """For each output, the copy of a result of torch's that makes it right, if all have one."""
+
+        def makes_right(place: int, copy: Insertion) -> bool:
+            result = self._replayer.experiment(self._arguments, stand_ins.without_launches([copy]))
+            return result is not None and self._answer.compare(result.outcome)[place].passed
+
+        copies = []
+        for place, name in enumerate(outputs):
+            right = (copy for copy in stand_ins.for_output(name) if makes_right(place, copy))
+            if (found := next(right, None)) is None:
+                return []
+            copies.append(found)
+
+        # A checker is asked only once the other outputs are right.
+        return [] if self._spoils(stand_ins.without_launches(copies)) else copies
+
     def _stand_in(
         self, number: int, skipped: frozenset[int], steps: Iterable[Copy | Fill]
     ) -> Copy | Fill | None:
-        enough = (
-            step for step in steps if not self._spoils(Experiment(skipped=skipped, inserted=(number, step)))
-        )
-        return next(enough, None)
+        tried = ((step, Experiment(skipped=skipped, inserted=((number, step),))) for step in steps)
+        return next((step for step, experiment in tried if not self._spoils(experiment)), None)
 
     def too_little_scratch(self) -> Rejection | None:
         if not (least := self._rules.min_scratch_bytes):
@@ -170,7 +210,8 @@ class _Bench:
         )
         return broken(self._rules, "min_scratch_bytes", message, last_line(self._recording))
 
-    def idle_feature(self, steps: frozenset[int]) -> Rejection | None:
+    def idle_feature(self) -> Rejection | None:
+        steps = self._recorded.required_steps
         if not steps or self._spoils(Experiment(skipped=steps)):
             return None
 

@@ -72,9 +72,9 @@ def blaming_replay() -> Iterator[None]:
 
         explanation = (
             "solve gave the right answer, but its kernels alone, replayed on new values, did not. Either "
-            "they have a race, or part of the result comes from elsewhere: the host, an earlier call, or a "
-            "tensor of more than 1 MB that was not allocated in this call, by torch.empty, zeros, full or "
-            "cudaMalloc."
+            "they have a race, or part of the result comes from elsewhere: a copy of memory that nothing "
+            "wrote, the host, an earlier call, or a tensor of more than 1 MB that was not allocated in this "
+            "call, by torch.empty, zeros, full or cudaMalloc."
         )
         raise rejection.amended(
             diagnosis=Diagnosis(cause=Cause.REPLAY_DIFFERS, explanation=explanation)

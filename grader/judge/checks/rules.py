@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from grader.counters import Counter, Counters
 from grader.judge.analyses.waste import with_findings
+from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.staging import Outcome
 from grader.judge.checks.compare import same_bits
 from grader.judge.checks.torch_steps import check_torch_steps
@@ -30,12 +31,12 @@ def lacking(rules: Rules, feature: Feature, recording: Recording) -> Rejection:
     return broken(rules, "requires", f"A kernel must use {FEATURE_NAMES[feature]}.", last_line(recording))
 
 
-def check_steps(spec: Spec, recording: Recording) -> None:
+def check_steps(spec: Spec, arguments: Arguments, recording: Recording) -> None:
     check_torch_steps(spec, recording)
 
     rules, launches = spec.rules, recording.launches
     launched = f"solve launches {len(launches)} kernel{'s' * (len(launches) != 1)}"
-    if len(launches) < rules.min_launches:
+    if len(launches) < rules.min_launches and arguments.has_output:
         message = f"{launched}, and must launch at least {rules.min_launches}."
         raise broken(rules, "min_launches", message, last_line(recording))
 

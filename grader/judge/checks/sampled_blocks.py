@@ -13,7 +13,7 @@ import torch
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.staging import poison
 from grader.judge.cases.tiles import TiledBenchmark, fill_with_copies
-from grader.judge.checks.compare import absolute, same_bits, tolerance_for, within, zeroed
+from grader.judge.checks.compare import same_bits, within, zeroed
 from grader.judge.checks.hard_values import naming_values
 from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection
@@ -91,7 +91,7 @@ def _check_written(submission: Submission, tile: Arguments, outputs: dict[str, t
             right[in_tile],
         )
 
-        tolerance = absolute(tolerance_for(spec, output, tile.slots[output.name].dtype), right, free)
+        tolerance = answer.tolerance(output, right)
         if len(got) and len(wrong := (~within(got, expected, tolerance)).nonzero()):
             first = int(wrong[0])
             message = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
-from grader.messages import Experiment, Slot
+from grader.messages import Experiment, Insertion, Slot
 from grader.recording.operators import read_by, written_by
 from grader.recording.schema import Copy, Fill, Launch, Operator, Recording, View
 
@@ -29,14 +29,9 @@ class StandIns:
             for number, scratch in enumerate(recording.scratch, len(slots))
         ]
 
-    def for_all_launches(self) -> Iterator[Experiment]:
-        """With no launch at all, something that torch has written is taken for the output."""
-        outputs = [number for number, slot in enumerate(self._slots) if slot.role != "in"]
-        if len(outputs) > 1:
-            return
-
-        output = self._flat(outputs[0], 0)
-        launches = {number for number, step in enumerate(self._steps) if isinstance(step, Launch)}
+    def for_output(self, name: str) -> Iterator[Insertion]:
+        """Something that torch has written is taken for the output."""
+        output = self._flat([slot.name for slot in self._slots].index(name), 0)
         results = [
             (number, view)
             for number, step in enumerate(self._steps)
@@ -46,8 +41,12 @@ class StandIns:
         for number, view in results[-_MAX_TRIED:]:
             strides = torch.empty(view.shape, device="meta").stride()
             target = output.model_copy(update={"shape": view.shape, "strides": strides})
-            skipped = frozenset([*launches, *range(number + 1, len(self._steps))])
-            yield Experiment(skipped=skipped, inserted=(number, Copy(line=None, source=view, target=target)))
+            yield number, Copy(line=None, source=view, target=target)
+
+    def without_launches(self, copies: Sequence[Insertion]) -> Experiment:
+        launches = (number for number, step in enumerate(self._steps) if isinstance(step, Launch))
+        rest = range(max(number for number, _ in copies) + 1, len(self._steps))
+        return Experiment(skipped=frozenset([*launches, *rest]), inserted=tuple(copies))
 
     def for_launch(self, number: int, launch: Launch) -> Iterator[Copy | Fill]:
         """A copy from one of its tensors to another, or zeros or ones in a tensor that torch reads later."""
