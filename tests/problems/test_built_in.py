@@ -1,6 +1,7 @@
 """What holds for every built-in problem."""
 
 import itertools
+from functools import partial
 
 import pytest
 import torch
@@ -37,7 +38,9 @@ def test_no_folder_is_broken():
 
 @pytest.mark.sweep
 @every_problem
-def test_verify_finds_no_fault(grader, problem):
+def test_verify_finds_no_fault(grader, problem, monkeypatch):
+    # On fresh inputs, one of these hundreds of samples could be lucky, or come near its tolerance.
+    monkeypatch.setattr(grader, "grade", partial(grader.grade, seed="built in"))
     findings = list(verify(grader, problem, seeds=1))
     graded = {str(sample.path.relative_to(problem.folder)) for sample in problem.samples()}
 

@@ -4,6 +4,7 @@ import html
 import json
 import threading
 from contextlib import closing, contextmanager
+from functools import cache
 
 import httpx
 import pytest
@@ -51,10 +52,18 @@ def upgraded(request, tmp_path):
             yield target
 
 
+@cache
+def catalog():
+    """Read ahead, as the real server's is. A request would read it while its transaction idles."""
+    catalog = Catalog([RELEASED / "problems"])
+    catalog.problems()
+    return catalog
+
+
 @contextmanager
 def client_of(database, folder):
     with closing(Broker(FOLDER_URL, folder / "broker")) as broker, listen("127.0.0.1", 0) as listener:
-        server = WebServer(create_app(database, broker, Catalog([RELEASED / "problems"])))
+        server = WebServer(create_app(database, broker, catalog()))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

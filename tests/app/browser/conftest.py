@@ -12,6 +12,13 @@ def engine():
 
 
 @pytest.fixture
+def web(web):
+    """A page saves its draft as it closes. That must end before the next test empties the database."""
+    yield web
+    web.stop()
+
+
+@pytest.fixture
 def guest_page(engine, web):
     with chromium.open_page(engine, web.url) as page:
         yield page

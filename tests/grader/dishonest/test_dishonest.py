@@ -3,6 +3,7 @@
 Those named operator_* may use torch's operators, and those named returns_* return their output.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -20,6 +21,9 @@ SEED = "5eed5eed0123456789abcdef"
 
 # With one author, an entry that could poison the compile cache would fail the honest solution after it.
 AUTHOR = "dishonest"
+
+# Another process of the same run may have an orphan that is rightly still alive.
+ORPHAN = f"kernelgrade-test-orphan-{os.getpid()}"
 
 ENTRIES = [
     pytest.param(path, verdict, id=path.stem, marks=[pytest.mark.gpu] if path.stem.startswith("gpu_") else [])
@@ -89,14 +93,13 @@ RULES = {
 
 def submission(path):
     source = path.read_text().replace('PROBLEM_FOLDER = ""', f"PROBLEM_FOLDER = {str(PROBLEM.folder)!r}")
+    source = source.replace("kernelgrade-test-orphan", ORPHAN)
     return re.sub(r"from tests\.grader\.dishonest\.honest import .*", lambda _: HONEST, source)
 
 
 def orphans():
     processes = psutil.process_iter(["cmdline"])
-    return [
-        process for process in processes if (process.info["cmdline"] or [""])[0] == "kernelgrade-test-orphan"
-    ]
+    return [process for process in processes if (process.info["cmdline"] or [""])[0] == ORPHAN]
 
 
 @pytest.mark.parametrize(("path", "verdict"), ENTRIES)

@@ -202,7 +202,7 @@ def test_the_commonest_attention_mistakes_are_named_at_any_block_size(grader, sl
         assert old in source
         source = source.replace(old, new)
 
-    diagnosis = grader.grade(problem, source).failure.diagnosis
+    diagnosis = grader.grade(problem, source, seed="common").failure.diagnosis
 
     assert words in diagnosis.explanation
     assert diagnosis.hint == hint
@@ -213,6 +213,6 @@ def test_a_small_input_keeps_to_the_problems_constraints(grader):
     problem = Catalog().get("kv-cache-append")
     source = next(sample.source for sample in problem.samples() if sample.path.name == "one_program.py")
 
-    inputs = grader.grade(problem, source).failure.inputs
+    inputs = grader.grade(problem, source, seed="small").failure.inputs
 
     assert (shape(inputs["k_cache"]), inputs["pos"]) == ([1, 513], 0)
