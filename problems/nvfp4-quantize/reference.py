@@ -62,6 +62,18 @@ def ties(draw: Draw, M: int, K: int) -> Inputs:
     return {"x": x.view(M, K).bfloat16()}
 
 
+def scale_ties(draw: Draw, M: int, K: int) -> Inputs:
+    """The tensor's scale is 1/12, rounded, and each block's lies within a rounding error of a tie."""
+    count = M * K // BLOCK
+    odd = 17 + 2 * (torch.arange(count, device=draw.device)[:, None] % 8)
+    blocks = draw.uniform(count, BLOCK, low=-1, high=1)
+    blocks.scatter_(1, draw.integers(count, 1, low=0, high=BLOCK - 1), 1)
+
+    x = (blocks * (odd << draw.integers(count, 1, low=0, high=10)) / 256).flatten()
+    x[-1:] = 224
+    return {"x": x.view(M, K).bfloat16()}
+
+
 def uneven(draw: Draw, M: int, K: int) -> Inputs:
     """Many blocks are too small for the smallest scale. A product with zero keeps its sign."""
     count = M * K // BLOCK
@@ -74,6 +86,7 @@ CASES = [
     Case("M=1, K=16", normal, M=1, K=16),
     Case("M=13, K=80, uneven blocks", uneven, M=13, K=80),
     Case("M=37, K=208, ties", ties, M=37, K=208),
+    Case("M=13, K=80, scales on ties", scale_ties, M=13, K=80),
     Case("M=9, K=4096", normal, M=9, K=4096),
     Case("M=1031, K=48", normal, M=1031, K=48),
 ]

@@ -82,6 +82,7 @@ CASES = [
     Case("M=513, N=500, nnz=2049", even, M=513, N=500, nnz=2049),
     Case("M=100, N=9001, nnz=8192", even, M=100, N=9001, nnz=8192),
     Case("M=1500, N=40000, nnz=30011, one long row", long_row, M=1500, N=40000, nnz=30011),
+    Case("M=70001, N=150, nnz=1009, mostly empty rows", even, M=70001, N=150, nnz=1009),
 ]
 BENCHMARK = [
     Case("M=N=262144, nnz=4194304", even, M=2**18, N=2**18, nnz=2**22),
