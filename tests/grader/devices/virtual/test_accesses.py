@@ -71,6 +71,18 @@ def test_a_vector_must_be_aligned():
     )
 
 
+@pytest.mark.parametrize(("start", "pitch", "element"), [(0, 17, "x[17]"), (0, 18, "x[18]"), (8, 16, "x[2]")])
+def test_each_row_of_a_wmma_matrix_must_be_aligned(start, pitch, element):
+    load = "wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {{%s0, %s1, %s2, %s3, %a, %b, %v, %w}}"
+    snippet = load + ", [%x+{}], {}; @%first st.global.b32 [%out], %s1;"
+
+    assert output(snippet.format(0, 16)) == [1]
+    assert finding(snippet.format(start, pitch)) == (
+        "misaligned",
+        f"line 1, block (0,0,0): load of {element} needs an address that is a multiple of 16 bytes",
+    )
+
+
 @pytest.mark.parametrize(
     ("load", "element"),
     [

@@ -1,5 +1,6 @@
 """The core against what a real GPU gave, which hardware.txt keeps."""
 
+import base64
 import re
 from collections import Counter
 from pathlib import Path
@@ -37,6 +38,14 @@ def test_each_form_gives_what_the_hardware_gave(opcode):
     ]
 
     assert wrong == []
+
+
+@pytest.mark.parametrize("name", [name for name in BY_NAME if name.startswith(("div.full", "div.approx"))])
+def test_approximate_division_mostly_gives_the_hardwares_very_bits(name):
+    """Correctly rounded, 28 or more of the 256 would differ. These few are the reciprocal's last bit."""
+    (outcome,) = on_virtual_gpu([BY_NAME[name]])
+
+    assert (outcome[::4] != np.frombuffer(base64.b64decode(TABLE[name]), "<u4")).sum() <= 11
 
 
 def test_the_table_has_each_form_once():

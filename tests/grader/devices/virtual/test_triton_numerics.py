@@ -82,7 +82,7 @@ def test_a_cast_toward_zero_drops_the_low_bits(launch, x):
 def arithmetic(x_ptr, y_ptr, out_ptr):
     i = tl.arange(0, SIZE)
     x, y = tl.load(x_ptr + i), tl.load(y_ptr + i)
-    results = (x + y, x - y, x * y, x / y, tl.maximum(x, y), x * 1.5, x < y)
+    results = (x + y, x - y, x * y, tl.maximum(x, y), x * 1.5, x < y, x / y)
     for row in tl.static_range(7):
         tl.store(out_ptr + row * SIZE + i, results[row])
 
@@ -94,8 +94,11 @@ def test_sixteen_bit_arithmetic(launch, dtype, x, y):
     x, y, out = x.to(dtype), y.to(dtype), torch.empty(7, 32)
     launch(arithmetic, x, y, out)
 
-    expected = [x + y, x - y, x * y, x.float() / y.float(), x.fmax(y), x * 1.5, x < y]
-    assert_equal(out, torch.stack([row.float() for row in expected]))
+    expected = [x + y, x - y, x * y, x.fmax(y), x * 1.5, x < y]
+    assert_equal(out[:-1], torch.stack([row.float() for row in expected]))
+
+    # `/` is in float32, and approximate: the PTX manual allows it two units in the last place.
+    torch.testing.assert_close(out[-1], x.float() / y.float(), rtol=2**-22, atol=2**-148, equal_nan=True)
 
 
 @triton.jit

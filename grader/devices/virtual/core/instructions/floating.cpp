@@ -1,4 +1,4 @@
-// Floating-point arithmetic. An approximate instruction gives the nearest value, which lies within its bound.
+// Floating-point arithmetic. An approximate function gives the nearest value, which lies within its bound.
 #include <cfenv>
 
 #include "lanewise.h"
@@ -125,14 +125,17 @@ Step fused_multiply_add(Decoder& d) {
 }
 
 Step divide(Decoder& d) {
-    if (!d.take("approx")) {
-        d.take("full");
-        return binary(d, std::divides());
-    }
+    bool is_full = d.take("full");
+    if (!is_full && !d.take("approx")) return binary(d, std::divides());
 
-    // The divisor's reciprocal is taken first, and is flushed to zero from here on.
-    return binary(d, []<class T>(T a, T b) {
-        return std::fabs(b) > T(0x1p126) ? a * std::copysign(T(0), b) : a / b;
+    // A card multiplies by the reciprocal, and so rounds twice. Both operands are scaled to keep that
+    // reciprocal normal, but `approx` lets a huge divisor's be flushed to zero.
+    return binary(d, [=]<class T>(T a, T b) -> T {
+        bool is_huge = std::fabs(b) > T(0x1p126);
+        if (is_huge && !is_full) return a * std::copysign(T(0), b);
+
+        T scale = is_huge ? 0.25 : std::fabs(b) < T(0x1p-126) ? 0x1p24 : 1;
+        return a * scale * (1 / (b * scale));
     });
 }
 

@@ -197,14 +197,18 @@ Step wmma_transfer(Decoder& d, bool loads) {
         };
         count_transfer(warp, loads ? Access::Load : Access::Store, lines, matrix > kRight, type);
 
+        // CUDA asks for a pitch of a multiple of 16 bytes, since a card may move that many at once.
+        u32 line_alignment = std::min<u32>(16, fragment.rows * fragment.columns / count * type.bytes());
+
         Accessor memory(warp, lanes);
         for (int index = 0; index < fragment.rows * fragment.columns; index++) {
             u64 row = index / fragment.columns, column = index % fragment.columns;
             u64 place = start + (is_by_rows ? row * pitch + column : column * pitch + row) * type.bytes();
+            u32 alignment = (is_by_rows ? column : row) ? type.bytes() : line_alignment;
             if (loads) {
-                memory.load(lane, place, type.bytes(), &(elements[index] = 0));
+                memory.load(lane, place, type.bytes(), alignment, &(elements[index] = 0));
             } else {
-                memory.store(lane, place, type.bytes(), &elements[index]);
+                memory.store(lane, place, type.bytes(), alignment, &elements[index]);
             }
         }
         if (loads) fragment.write(warp, elements);
