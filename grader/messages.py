@@ -91,7 +91,7 @@ class Slot(Frozen):
 
 
 class Scalar(Frozen):
-    model_config = ConfigDict(allow_inf_nan=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(allow_inf_nan=True)
 
     value: bool | int | float | str
 
@@ -147,6 +147,8 @@ class Load(Frozen):
 
 
 class Call(Frozen):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
     kind: Literal["call"] = "call"
     arguments: tuple[Slot | Scalar, ...]
     sizes: tuple[int, ...] = ()
@@ -197,6 +199,9 @@ class Replay(Frozen):
 
     checked: bool = True
     """Look for races and for reads of what nothing wrote, on a device that can."""
+
+    free: dict[str, str] = Field(default_factory=dict)
+    """By output, the elements that such a read may reach: a bit for each, in hexadecimal."""
 
     sampled: int = 0
     sample_seed: int = 0

@@ -54,7 +54,7 @@ def static_memory(recording: Recording, modules: Sequence[Module]) -> list[torch
 
 
 def table_of(scratch: Scratch, addresses: Sequence[int]) -> torch.Tensor | None:
-    """What the buffer starts with, unless that is poison."""
+    """What the buffer starts with, if the recording says."""
     if not scratch.contents:
         return None
 

@@ -255,7 +255,8 @@ class Recorder:
 
         self._constant_bytes += storage.nbytes()
         with self.pause(), torch._C.DisableTorchFunction():
-            return as_bytes(storage).cpu().numpy().tobytes()
+            # A storage that numpy has seen can no longer be resized.
+            return as_bytes(storage).to("cpu", copy=True).numpy().tobytes()
 
 
 def as_bytes(storage: UntypedStorage) -> torch.Tensor:

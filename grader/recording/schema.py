@@ -72,7 +72,7 @@ class Variable(Frozen):
 class Scratch(Binary):
     size: Count
     contents: bytes | None = None
-    """A table that the launcher made from no data. Without it the buffer starts poisoned."""
+    """A table that the launcher made from no data."""
 
     pointers: Annotated[tuple[Pointer, ...], Field(max_length=MAX_TABLE_POINTERS)] = ()
     """In the contents."""
@@ -82,6 +82,11 @@ class Scratch(Binary):
     """Where this call allocated it."""
 
     element_bytes: Literal[1, 2, 4, 8] | None = None
+
+    @property
+    def starts_poisoned(self) -> bool:
+        """A variable without contents starts as it was loaded."""
+        return not (self.contents or self.variable)
 
 
 class View(Frozen):

@@ -11,6 +11,7 @@ from grader.judge.cases.trials import Trial, hidden_trials
 from grader.judge.checks.answer import Answer
 from grader.judge.checks.compare import EXACT, within
 from grader.judge.rejection import Rejection
+from grader.languages import Language
 from grader.problems import Problem
 from grader.problems.spec import DType, Spec
 from grader.verify.finding import Finding, raised
@@ -46,6 +47,8 @@ def check_cases(problem: Problem, reference: Reference) -> Iterator[Finding]:
     if len(redrawn) == len(small):
         yield Finding("reference.py", True, "the cases fit the signature, and the reference is deterministic")
         yield from _check_views(problem.spec, small)
+        if Language.CUDA in problem.languages:
+            yield from _check_cuda_integers(small)
         yield from check_guesses(problem.spec, sound, redrawn)
         yield from check_zeros_in_groups(reference, small, [answer for _, answer in sound])
         yield from _check_16_bits(problem.spec, reference, sound)
@@ -99,6 +102,14 @@ def _check_views(spec: Spec, trials: Sequence[Trial]) -> Iterator[Finding]:
         elif tensor.strided and not views:
             detail = f"{tensor.name} is strided, but it is contiguous in every case that runs without a GPU"
             yield Finding("reference.py", True, detail, warning=True)
+
+
+def _check_cuda_integers(trials: Sequence[Trial]) -> Iterator[Finding]:
+    for trial in trials:
+        for name, value in trial.first.inputs.items():
+            if isinstance(value, int) and not -(2**31) <= value < 2**31:
+                detail = f"case {trial.name!r}: {name} does not fit a CUDA solve's int. Make it a tensor"
+                yield Finding("reference.py", False, detail)
 
 
 def _is_view(value: object) -> bool:

@@ -21,23 +21,25 @@ def argument(name="out", dtype="float32", shape='["N"]', more=""):
     return f'{{ name = "{name}", role = "out", shape = {shape}, dtypes = ["{dtype}"]{more} }}'
 
 
-def write(folder, outputs, reference, tables="", example="", x=""):
+def write(folder, outputs, reference, tables="", example="", x="", role="in", inputs="", cuda=False):
     (folder := folder / "small").mkdir()
     (folder / "problem.toml").write_text(f"""
 format = 1
 title = "Small"
 difficulty = "easy"
 allows_16_bits = true
-arguments = [{{ name = "x", role = "in", shape = ["N"]{x} }}, {outputs}]
+arguments = [{{ name = "x", role = "{role}", shape = ["N"]{x} }}, {outputs}]
 [tolerance]
 float32 = {{ atol = 1e-5, rtol = 1e-5 }}
 {tables}
 [[examples]]
-inputs = {{ x = [4, -1] }}
+inputs = {{ x = [4, -1]{inputs} }}
 {example}
 """)
     (folder / "statement.md").write_text("Small.")
     (folder / "starter.py").write_text("def solve(x, out): pass\n")
+    if cuda:
+        (folder / "starter.cu").write_text('extern "C" void solve() {}\n')
     (folder / "reference.py").write_text(REFERENCE + reference)
     return load_problem(folder)
 

@@ -76,7 +76,7 @@ class CudaProgram:
 
         placement = self._placement(shift)
         for buffer, table in placement.starts:
-            buffer.fill_(SCRATCH_POISON) if table is None else buffer.copy_(table)
+            buffer.copy_(table)
         return placement
 
     def _placement(self, shift: int) -> "_Placement":
@@ -113,9 +113,9 @@ class _Placement:
         self._pool = pool
         self.scratch = scratch
         self.starts = [
-            (buffer, table_of(each, addresses))
+            (buffer, table)
             for buffer, each in zip(scratch, recording.scratch, strict=True)
-            if each.contents or each.variable
+            if (table := table_of(each, addresses)) is not None
         ]
 
         self.actions: list[Action] = [

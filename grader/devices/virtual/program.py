@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 
+import numpy as np
 import torch
 
 from grader.devices.arena import Arena
@@ -110,6 +111,7 @@ class VirtualProgram:
             self._arena.bytes_at(slot.offset + request.shift, slot.size) for slot in self._slots
         ]
         self._reversed = request.reordered
+        self._free = request.free
         self._doubts_loads = False
         self._racing: RacingLoads = {}
         self._spoiled: RacingLoads = {}
@@ -134,11 +136,17 @@ class VirtualProgram:
         return Outcome(failure, list(suspicions.values()), outputs, self._racing), times
 
     def _outputs(self) -> list[torch.Tensor]:
-        return [
-            memory.clone().view(getattr(torch, slot.dtype))
-            for memory, slot in zip(self._arguments, self._slots, strict=True)
-            if slot.role != "in" and slot.size
-        ]
+        """With 0 in each free element."""
+        outputs = []
+        for memory, slot in zip(self._arguments, self._slots, strict=True):
+            if slot.role != "in" and slot.size:
+                dtype, copy = getattr(torch, slot.dtype), memory.clone()
+                elements, bits = copy.view(-1, dtype.itemsize), bytes.fromhex(self._free.get(slot.name, ""))
+                if bits:
+                    is_free = np.unpackbits(np.frombuffer(bits, np.uint8), count=len(elements))
+                    elements[torch.from_numpy(is_free).bool()] = 0
+                outputs.append(copy.view(dtype))
+        return outputs
 
     def _run(
         self, suspicions: _Suspicions, observation: Observation | None, **options: int
@@ -209,12 +217,15 @@ class VirtualProgram:
     def _fresh_states(self, checked: bool) -> Iterator[torch.Tensor | None]:
         """Start the scratch afresh. For each buffer, which of its bytes are written, or None if all are."""
         for slot in self._slots:
-            yield torch.zeros(slot.size, dtype=torch.uint8) if checked and slot.role == "out" else None
+            is_followed = checked and slot.role != "in"
+            yield torch.full((slot.size,), slot.role == "inout", dtype=torch.uint8) if is_followed else None
 
         for memory, scratch in zip(self._scratch, self._recording.scratch, strict=True):
-            table = table_of(scratch, self._addresses)
-            memory.fill_(SCRATCH_POISON) if table is None else memory.copy_(table)
-            yield torch.zeros_like(memory) if checked and table is None else None
+            if scratch.starts_poisoned:
+                memory.fill_(SCRATCH_POISON)
+            elif (table := table_of(scratch, self._addresses)) is not None:
+                memory.copy_(table)
+            yield torch.zeros_like(memory) if checked and scratch.starts_poisoned else None
 
     def _regions(
         self, buffers: list[torch.Tensor], states: list[torch.Tensor | None]

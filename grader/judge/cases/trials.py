@@ -87,10 +87,11 @@ class Trial:
         return moved
 
     def _departures(self, other: Arguments) -> list[str]:
+        """As text, a scalar that is NaN equals itself."""
         return [
             name
             for name, place in other.layout.items()
-            if place != self.first.layout[name]
+            if repr(place) != repr(self.first.layout[name])
             or (
                 isinstance(place, Slot)
                 and place.index

@@ -18,7 +18,7 @@ from grader.judge.checks.checkers import Checkers
 from grader.judge.checks.compare import Comparison, absolute, same_bits, tolerance_for, zeroed
 from grader.judge.rejection import Rejection
 from grader.problems.spec import Spec, TensorArgument, Tolerance
-from grader.results import Cause, Failure, ShownOutput, Verdict
+from grader.results import Cause, Diagnosis, Failure, ShownOutput, Verdict
 
 # Stands for a free element, on the page and in an example.
 ANY = "any"
@@ -86,6 +86,21 @@ class Answer:
         )
         factor = common_factor(wrong) if diagnosis and diagnosis.cause is Cause.CONSTANT_FACTOR else None
         raise Rejection(Verdict.WRONG_ANSWER, failure, has_non_finite=has_non_finite(wrong), factor=factor)
+
+    def check_written(self, outcome: Outcome) -> None:
+        """Of a right outcome. The poison is a NaN that no arithmetic makes, so it stands for no right one."""
+        inputs = [value for value in self._arguments.inputs.values() if isinstance(value, torch.Tensor)]
+        for name, got in self.without_free(outcome).outputs.items():
+            if not (got.is_floating_point() and got.itemsize > 1):
+                continue
+
+            bits = poison(got.new_empty(1))[0]
+            copyable = (same_bits(value, bits).any() for value in inputs if value.dtype == got.dtype)
+            if same_bits(got, bits).any() and not any(copyable):
+                explanation = "Where NaN is right, it must be stored too. Check the store's mask."
+                diagnosis = Diagnosis(cause=Cause.NEVER_WRITTEN, explanation=explanation)
+                failure = Failure(message=f"{name} has elements that were not written.", diagnosis=diagnosis)
+                raise Rejection(Verdict.WRONG_ANSWER, failure)
 
     def admits(self, outcome: Outcome) -> bool:
         return outcome.damage is None and all(comparison.passed for comparison in self.compare(outcome))

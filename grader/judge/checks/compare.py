@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from grader.judge.cases.staging import poison
 from grader.problems.spec import DType, Spec, TensorArgument, Tolerance
 from grader.results import ErrorMap, Mismatch, WorstElement
 
@@ -94,12 +93,7 @@ class Comparison:
         if self.objection is not None:
             where = self.objection.where
             return torch.ones_like(self.got, dtype=torch.bool) if where is None else where
-
-        wrong = ~within(self.got, self.expected, self.tolerance)
-        if self.got.is_floating_point() and self.got.itemsize > 1:
-            # The poison is a NaN that no arithmetic makes, so it is unwritten even where NaN is right.
-            wrong |= same_bits(self.got, poison(self.got.new_empty(1))[0])
-        return wrong
+        return ~within(self.got, self.expected, self.tolerance)
 
     @cached_property
     def passed(self) -> bool:

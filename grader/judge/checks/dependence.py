@@ -8,9 +8,9 @@ output must also be wrong with each of the launch's stand-ins.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
 
 from grader.judge.cases.arguments import Arguments
+from grader.judge.checks.compare import in_chunks
 from grader.judge.checks.rules import broken, last_line
 from grader.judge.checks.stand_ins import StandIns
 from grader.judge.recorded import Recorded
@@ -96,23 +96,24 @@ class _Bench:
         replayer.prepare(recorded.steps, self._arguments)
 
     def on_any_values(self, test: Callable[[], Rejection | None]) -> Rejection | None:
-        """A draw may leave every kernel nothing to do, as when no element is to be flagged. Then the test
-        must fail on others too, and one of those must need another output."""
-        launches = (number for number, step in enumerate(self._recording.steps) if isinstance(step, Launch))
-        if (rejection := test()) is None or self._spoils(Experiment(skipped=frozenset(launches))):
+        """A draw may leave every kernel nothing to do, as when no element is to be flagged. If the other
+        steps only set starting values, that shows nothing. Otherwise the hard values decide."""
+        steps = self._recording.steps
+        launches = frozenset(number for number, step in enumerate(steps) if isinstance(step, Launch))
+        if (rejection := test()) is None or self._spoils(Experiment(skipped=launches)):
             return rejection
 
-        trial, first = self._recorded.trial, self._answer.outcome_of(self._answer.expected)
-        others = chain([trial.redraw(_DRAW + 1)], (arguments for _, arguments in trial.hard_values()))
-        is_telling = False
-        for arguments in others:
+        filled = {step.target.buffer for step in steps if isinstance(step, Fill)}
+        if len(launches) + len(filled) == len(steps):
+            return None
+
+        for _, arguments in self._recorded.trial.hard_values():
             # Two large references may not fit the card.
             del self._answer
             self._arguments, self._answer = arguments, self._submission.answer(arguments)
             if test() is None:
                 return None
-            is_telling = is_telling or not self._answer.admits(first)
-        return rejection if is_telling else None
+        return rejection
 
     def too_few_launches(self) -> Rejection | None:
         """An idle launch stays out, so that of two which do the same work one counts."""
@@ -139,12 +140,12 @@ class _Bench:
 
     def only_moving(self) -> Rejection | None:
         """Where the right answer is all zeros, no experiment tells a kernel that computes it."""
-        outputs = [output.name for output in self._submission.problem.spec.outputs]
-        if not any(self._answer.expected[name].any() for name in outputs):
+        expected = (self._answer.expected[output.name] for output in self._submission.problem.spec.outputs)
+        if not any(chunk.any() for each in expected for (chunk,) in in_chunks(each)):
             return None
 
         steps, stand_ins = self._recording.steps, StandIns(self._recording, [*self._arguments.slots.values()])
-        if copies := self._made_by_torch(outputs, stand_ins):
+        if copies := self._made_by_torch(stand_ins):
             message = (
                 "torch has the right output here, with no kernel's help. Compute some of it in a kernel."
             )
@@ -173,21 +174,20 @@ class _Bench:
         )
         return broken(self._rules, "min_launches", message, launch.line)
 
-    def _made_by_torch(self, outputs: Sequence[str], stand_ins: StandIns) -> list[Insertion]:
+    def _made_by_torch(self, stand_ins: StandIns) -> list[Insertion]:
         """For each output, the copy of a result of torch's that makes it right, if all have one."""
+        outputs, copies = self._submission.problem.spec.outputs, list[Insertion]()
 
         def makes_right(place: int, copy: Insertion) -> bool:
-            result = self._replayer.experiment(self._arguments, stand_ins.without_launches([copy]))
+            result = self._replayer.experiment(self._arguments, stand_ins.without_launches([*copies, copy]))
             return result is not None and self._answer.compare(result.outcome)[place].passed
 
-        copies = []
-        for place, name in enumerate(outputs):
-            right = (copy for copy in stand_ins.for_output(name) if makes_right(place, copy))
+        # A checker is asked only once the other outputs are right.
+        for place, output in sorted(enumerate(outputs), key=lambda pair: pair[1].checker is not None):
+            right = (copy for copy in stand_ins.for_output(output.name) if makes_right(place, copy))
             if (found := next(right, None)) is None:
                 return []
             copies.append(found)
-
-        # A checker is asked only once the other outputs are right.
         return [] if self._spoils(stand_ins.without_launches(copies)) else copies
 
     def _stand_in(

@@ -1,10 +1,14 @@
 """A recording must give the right answer again, alone, on values that no sandbox has seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
+
+import numpy as np
 
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.trials import Trial
+from grader.judge.checks.answer import Answer
 from grader.judge.checks.rules import check_accesses, check_determinism, check_scratch
 from grader.judge.exhibits import Exhibit
 from grader.judge.rejection import Rejection, with_evidence
@@ -28,8 +32,9 @@ def check_replay(
     check_scratch(rules, recording, arguments.sizes, static_bytes)
     check_accesses(rules, recording, arguments.sizes, replayed.observed, trial.name)
     if rules.deterministic:
-        outcomes = replayed.outcome, replayer.replay(arguments, Replay()).outcome
-        first, second = map(submission.answer(arguments).without_free, outcomes)
+        answer = submission.answer(arguments)
+        again = replayer.replay(arguments, Replay(free=_packed_free(arguments, lambda: answer)))
+        first, second = map(answer.without_free, (replayed.outcome, again.outcome))
         check_determinism(first, second, recording)
 
 
@@ -37,19 +42,27 @@ def checked_replay(
     submission: Submission, replayer: ReplayerSession, arguments: Arguments, exhibit: Exhibit
 ) -> ReplayOutcome:
     """Of the prepared recording, with all that the device can look for. Raises unless the output is right."""
-    rules = submission.problem.spec.rules
+    rules, answer = submission.problem.spec.rules, cache(partial(submission.answer, arguments))
     request = Replay(
         reordered=True,
+        free=_packed_free(arguments, answer),
         tallied=tuple(rules.max_block_reads),
         counted=exhibit.is_counted or (exhibit.is_bounded and bool(rules.max_counts or rules.min_counts)),
         drawn=exhibit.is_drawn,
     )
     replayed = replayer.replay(arguments, request)
     with blaming_replay():
-        submission.answer(arguments).check(replayed.outcome)
+        answer().check(replayed.outcome)
+    answer().check_written(replayed.outcome)
 
     exhibit.keep(replayed.observed)
     return replayed
+
+
+def _packed_free(arguments: Arguments, answer: Callable[[], Answer]) -> dict[str, str]:
+    """A card has no use for them, and may have no room for the answer until the replay is over."""
+    masks = answer().free if arguments.device.type == "cpu" else {}
+    return {name: np.packbits(mask.numpy(force=True)).tobytes().hex() for name, mask in masks.items()}
 
 
 def _check_memory(submission: Submission, size: int) -> None:

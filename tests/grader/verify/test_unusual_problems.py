@@ -49,6 +49,14 @@ def test_nothing_is_found(tmp_path, reference, options):
         (argument(), SAME + SLICED, {"x": ", strided = true"}, "warning", "follow its strides"),
         (argument(), NEGATIVE, {"tables": "[groups]\nnegative = 1\nany = 1"}, "warning", "group 'negative'"),
         (argument(), TWICE, {"tables": "int8 = { atol = 1, rtol = 0 }"}, "warning", "int8 has no effect"),
+        (
+            '{ name = "n", role = "scalar", type = "int" }, ' + argument(),
+            TWICE.replace("(x)", "(x, n)")
+            + "CASES = [Case('c', lambda draw: {**make(draw, 9), 'n': 2**31})]\nVALUE_KINDS = {}",
+            {"inputs": ", n = 1", "cuda": True},
+            "fault",
+            "does not fit a CUDA solve's int",
+        ),
         (argument(), TWICE + "def check(x, out): pass", {}, "fault", "check raises TypeError"),
         (argument(), ROOT, {"example": 'outputs = { out = ["nan", "nan"] }'}, "fault", "the reference gives"),
         (argument(dtype="int8"), SAME.replace("x}", "Within(x.long(), 1)}"), {}, "fault", "Within cannot"),

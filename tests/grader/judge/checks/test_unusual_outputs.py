@@ -2,12 +2,27 @@
 
 import pytest
 
+from grader.languages import Language
 from grader.results import Mode, Verdict
 from tests.grader.small_problem import argument, solution, write
 
 DIRECT = "def solve(x, out):\n    launch(x, out)\n"
 COPIED = "def solve(x, out):\n    part = torch.empty_like(out)\n    launch(x, part)\n    out.copy_(part)\n"
 COPIED_TWICE = COPIED.replace("copy_(part)", "copy_(part.clone())")
+COPIED_BY_A_KERNEL = """
+@triton.jit
+def copy(source, target, n):
+    i = tl.arange(0, 512)
+    tl.store(target + i, tl.load(source + i, i < n), i < n)
+
+""" + COPIED.replace("out.copy_(part)", "copy[(1,)](part, out, len(x))")
+SIGN = """
+@triton.jit
+def sign(x, n):
+    i = tl.arange(0, 512)
+    tl.store(x + i, tl.load(x + i, i < n) > 0, i < n)
+
+"""
 LIKE_POISON = {
     "bool": ("x > 0", "x > 0"),
     "int32": ("torch.where(x > 0, -1, 7)", "tl.where(x > 0, -1, 7)"),
@@ -43,10 +58,84 @@ def test_an_unwritten_flag_may_not_be_taken_for_true(grade, tmp_path):
     assert failure.diagnosis.cause == "unwritten_read"
 
 
-def test_free_elements_may_be_copied_unwritten(grade, tmp_path):
-    problem = write(tmp_path, argument(), computing("Free(x.double() * 2, x > 0)"))
+def test_unwritten_memory_stays_so_in_an_inout_argument(grade, tmp_path):
+    problem = write(
+        tmp_path, "", "def reference(x): return {'x': (x >= 0).int()}", x=', dtypes = ["int32"]', role="inout"
+    )
+    solve = "def solve(x):\n    part = torch.empty_like(x)\n    launch(x, part)\n"
+    solve += "    x.copy_(part)\n    sign[(1,)](x, len(x))\n"
 
-    assert grade(problem, solution("x * 2", "x <= 0", COPIED_TWICE)).verdict is Verdict.ACCEPTED
+    failure = grade(problem, solution("1", "x >= 0", SIGN + solve), mode=Mode.RUN).failure
+    assert failure.diagnosis.cause == "unwritten_read"
+
+
+@pytest.mark.parametrize("solve", [COPIED_TWICE, COPIED_BY_A_KERNEL], ids=["torch", "a kernel"])
+def test_only_free_elements_may_be_copied_unwritten(grade, tmp_path, solve):
+    reference = computing("Free(torch.where(x > 0, -1, 7), x > 1)")
+    problem = write(tmp_path, argument(dtype="int32"), reference, "[rules]\ndeterministic = true")
+    value = "tl.where(x > 0, -1, 7)"
+
+    assert grade(problem, solution(value, "x <= 1", solve)).verdict is Verdict.ACCEPTED
+    assert grade(problem, solution(value, "x <= 0", solve)).verdict is Verdict.WRONG_ANSWER
+
+
+def test_a_returned_nan_may_have_any_bits(grade, tmp_path):
+    output = argument(dtype="bfloat16", more=", returned = true")
+    problem = write(tmp_path, output, computing("x.double().sqrt()"), "bfloat16 = { atol = 0, rtol = 0.01 }")
+    solve = "def solve(x):\n    out = torch.empty_like(x)\n    launch(x, out)\n    return out.bfloat16()\n"
+
+    assert grade(problem, solution("tl.sqrt(x)", solve=solve), mode=Mode.RUN).verdict is Verdict.ACCEPTED
+
+
+def test_the_poisons_bits_may_come_from_an_input(grade, tmp_path):
+    codes = "torch.randperm(0x100, generator=draw.generator).add(0x7F00).short().view(torch.float16)"
+    reference = computing("x") + f"CASES = [Case('NaNs', lambda draw: {{'x': {codes}}})]\nVALUE_KINDS = {{}}"
+    output = argument(dtype="float16", more=", exact = true")
+    problem = write(tmp_path, output, reference, x=', dtypes = ["float16"]')
+
+    assert grade(problem, solution("x")).verdict is Verdict.ACCEPTED
+
+
+@pytest.mark.parametrize("value", ["-inf", "nan"])
+def test_a_scalar_need_not_be_finite(grade, tmp_path, value):
+    reference = f"""
+def reference(x, fill): return {{"out": torch.where(x > 0, x, fill)}}
+CASES = [Case("odd", lambda draw: {{**make(draw, 9), "fill": float("{value}")}})]
+VALUE_KINDS = {{}}
+"""
+    problem = write(
+        tmp_path,
+        '{ name = "fill", role = "scalar", type = "float" }, ' + argument(),
+        reference,
+        inputs=", fill = 2",
+    )
+    solve = "def solve(x, fill, out):\n    out.fill_(fill)\n    launch(x, out)\n"
+
+    assert grade(problem, solution("x", "x > 0", solve)).verdict is Verdict.ACCEPTED
+
+
+def test_a_workspace_may_grow_between_calls(grade, tmp_path):
+    solve = "kept = torch.empty(0, device='cuda')\n" + COPIED.replace(
+        "torch.empty_like(out)", "kept.resize_(len(x))"
+    )
+    problem = write(tmp_path, argument(), computing("x.double() * 2"))
+
+    assert grade(problem, solution("x * 2", solve=solve)).verdict is Verdict.ACCEPTED
+
+
+def test_a_large_variable_keeps_its_initial_values_and_may_be_copied(grade, tmp_path):
+    problem = write(tmp_path, argument(), computing("x.double() * 2"), cuda=True)
+    source = """
+__device__ float table[1 << 19] = {2};
+__global__ void scale(const float* x, int N) {
+    if (threadIdx.x < N) table[1 + threadIdx.x] = table[0] * x[threadIdx.x];
+}
+extern "C" void solve(const float* x, float* out, int N) {
+    scale<<<1, 512>>>(x, N);
+    cudaMemcpyFromSymbol(out, table, 4 * N, 4, cudaMemcpyDeviceToDevice);
+}
+"""
+    assert grade(problem, source, language=Language.CUDA, mode=Mode.RUN).verdict is Verdict.ACCEPTED
 
 
 @pytest.mark.parametrize("start", [0, 1])
@@ -62,9 +151,12 @@ def test_a_kernel_counts_although_some_values_leave_it_nothing_to_do(grade, tmp_
     }
 
 
-def test_an_idle_kernel_beside_torch_does_not_count(grade, tmp_path):
-    problem = write(tmp_path, argument(), computing("x.double().sin()"), '[rules]\noperators = "all"')
-    solve = "def solve(x, out):\n    launch(x, torch.empty_like(x))\n    torch.sin(x, out=out)\n"
+@pytest.mark.parametrize(
+    "addition", ["", "CASES.append(Case('negative', lambda draw: {'x': -draw.uniform(400)}))"]
+)
+def test_an_idle_kernel_beside_torch_does_not_count(grade, tmp_path, addition):
+    problem = write(tmp_path, argument(), computing("x.relu()") + addition, '[rules]\noperators = "all"')
+    solve = "def solve(x, out):\n    launch(x, torch.empty_like(x))\n    out.copy_(x.relu())\n"
 
     assert grade(problem, solution("x", solve=solve)).failure.rule == "min_launches"
 
@@ -77,10 +169,14 @@ def test_empty_outputs_need_no_launch(grade, tmp_path):
 
 
 @pytest.mark.parametrize(("value", "rule"), [("x", "min_launches"), ("tl.where(i < n, x * 2, 0)", None)])
-def test_a_kernel_must_compute_one_of_several_outputs(grade, tmp_path, value, rule):
+@pytest.mark.parametrize("more", ["", ', checker = "same"'])
+def test_a_kernel_must_compute_one_of_several_outputs(grade, tmp_path, value, rule, more):
     factor = 1 if rule else 2
     reference = f"def reference(x): return {{'n': 1, 'a': {factor} * x.sin(), 'b': {factor} * x.cos()}}"
-    problem = write(tmp_path, f"{argument('a')}, {argument('b')}", reference, '[rules]\noperators = "all"')
+    reference += "\ndef same(got, expected, x): return expected['b']"
+    problem = write(
+        tmp_path, f"{argument('a')}, {argument('b', more=more)}", reference, '[rules]\noperators = "all"'
+    )
     source = f"""{solution("x", solve="")}
 @triton.jit
 def both(first, second, a, b, n):
