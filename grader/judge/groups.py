@@ -14,6 +14,7 @@ from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection
 from grader.judge.scorecard import Scorecard
 from grader.judge.submission import Submission
+from grader.messages import Reason
 from grader.results import CaseResult, CaseStatus, GroupResult, Mode, Result, Verdict
 
 
@@ -94,7 +95,8 @@ def _grade(
         raise_if_cancelled()
         return Verdict.TIME_LIMIT, f"It took more than its share of the time, {max(seconds, 0):.0f} s."
     except Rejection as rejection:
-        if rejection.verdict is Verdict.INTERNAL_ERROR:
+        # The source has failed already, and must not escape that by an instruction of its own choosing.
+        if rejection.verdict is Verdict.INTERNAL_ERROR and rejection.reason is not Reason.UNSUPPORTED:
             raise
         return rejection.verdict, own_card.rejected(rejection).summary
     return Verdict.ACCEPTED, own_card.unchecked or ""

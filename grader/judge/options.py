@@ -51,16 +51,14 @@ def with_every_case(machine: Machine, submission: Submission, first: Result, see
     if first.failure is None or first.verdict is Verdict.INTERNAL_ERROR:
         return first
 
-    statuses: dict[str, CaseStatus] = {
-        case.name: CaseStatus.NOT_RUN if case.status is CaseStatus.PASSED else case.status
-        for case in first.cases
-        if case.kind == "hidden"
-    }
+    earned = {name for group in first.groups if group.verdict is Verdict.ACCEPTED for name in group.cases}
+    statuses = {case.name: case.status for case in first.cases if case.kind == "hidden"}
+    statuses |= dict.fromkeys((_passed(first) & statuses.keys()) - earned, CaseStatus.NOT_RUN)
     if first.failure.case is not None and first.failure.rule != "tampering":
         seconds = machine.seconds(submission.problem.spec.limits.total_seconds)
         try:
             with cancelled_after(seconds, own_time):
-                _settle(machine, submission, statuses, f"{seed} again")
+                _settle(machine, submission, statuses, first, f"{seed} again")
         except Cancelled:
             raise_if_cancelled()
         except Exception:
@@ -76,14 +74,23 @@ def with_every_case(machine: Machine, submission: Submission, first: Result, see
     return first.model_copy(update={"cases": cases})
 
 
-def _settle(machine: Machine, submission: Submission, statuses: dict[str, CaseStatus], seed: str) -> None:
+def _settle(
+    machine: Machine, submission: Submission, statuses: dict[str, CaseStatus], last: Result, seed: str
+) -> None:
     while left := frozenset(name for name in statuses if statuses[name] is CaseStatus.NOT_RUN):
-        rest = replace(submission, cases=left, wants_lessons=False, wants_exhibits=False)
+        # One more hang may use up the time, so the cases that came before the last are settled first.
+        chosen = (last.verdict is Verdict.TIME_LIMIT and left & _passed(last)) or left
+        rest = replace(submission, cases=chosen, wants_lessons=False, wants_exhibits=False)
+        card = Scorecard(machine.device.description, Mode.SUBMIT, None)
         try:
-            pipeline.grade(machine, rest, Scorecard(machine.device.description, Mode.SUBMIT, None), seed)
+            pipeline.grade(machine, rest, card, seed)
         except Rejection as rejection:
-            if rejection.failure.case not in left or rejection.failure.rule == "tampering":
+            if rejection.failure.case not in chosen or rejection.failure.rule == "tampering":
                 return
-            statuses[rejection.failure.case] = CaseStatus.FAILED
+            statuses[rejection.failure.case], last = CaseStatus.FAILED, card.rejected(rejection)
         else:
-            statuses.update(dict.fromkeys(left, CaseStatus.PASSED))
+            statuses.update(dict.fromkeys(chosen, CaseStatus.PASSED))
+
+
+def _passed(result: Result) -> set[str]:
+    return {case.name for case in result.cases if case.status is CaseStatus.PASSED}

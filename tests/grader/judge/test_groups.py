@@ -79,6 +79,21 @@ def test_grading_goes_on_past_a_failure(grade, source, expected):
     assert 0 < result.score < 1
 
 
+def test_an_instruction_that_the_device_lacks_does_not_undo_a_failure(grade, grader):
+    if grader.device.kind == "gpu":
+        pytest.skip("a card has the instruction")
+    lacking = """
+@triton.jit
+def lacking(out):
+    code: tl.constexpr = "{ .reg .pred p; istypep.texref p, $1; selp.b32 $0, 1, 0, p; }"
+    tl.inline_asm_elementwise(code, "=r,l", [tl.arange(0, 32).to(tl.int64)], tl.int32, False, 1)
+"""
+    result = grade(when("N in (100, 300)", "assert N == 300; lacking[(1,)](out)") + lacking)
+
+    assert verdicts(result) == ["runtime_error", "internal_error", "accepted"]
+    assert (result.verdict, result.score) == ("runtime_error", 2 / 8)
+
+
 def test_a_group_is_not_earned_by_outputs_that_torch_made(grade):
     source = when("N == 512", "out.copy_(x + 1); add_one[(1,)](x, out, 1, BLOCK=128); return")
 

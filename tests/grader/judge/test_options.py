@@ -1,9 +1,14 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from grader.batches import Entry, Options
+from grader.errors import Cancelled
+from grader.judge import pipeline
+from grader.judge.rejection import Rejection
 from grader.problems import Catalog, UnknownProblemError
+from grader.results import Verdict
 from tests.e2e import add_one
 
 
@@ -69,3 +74,23 @@ def test_an_unknown_problem_is_refused_before_any_grading(grader, catalog):
         next(
             grader.grade_many([Entry(problem=name, source="") for name in (add_one.SLUG, "x")], None, catalog)
         )
+
+
+def test_the_cases_before_a_hang_are_settled_before_the_next_hang(grader, catalog, monkeypatch):
+    whole, rounds = pipeline.grade, []
+
+    def hanging_from_48(machine, submission, card, seed, inputs=None):
+        rounds.append(submission.cases)
+        try:
+            return whole(machine, submission, card, seed, inputs)
+        except Rejection as rejection:
+            if len(rounds) > 1:
+                raise Cancelled from None
+            raise replace(rejection, verdict=Verdict.TIME_LIMIT) from None
+
+    monkeypatch.setattr(pipeline, "grade", hanging_from_48)
+    source = add_one.solve_first_does("if len(x) >= 48:\n    raise ValueError")
+
+    (outcome,) = graded(grader, catalog, source, every_case=True)
+
+    assert (outcome.share_passed, rounds[1:]) == (0.5, [{"N=16", "N=32"}, {"N=64"}])
