@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from app.cli.terminal import UsageError
 from grader.batches import Entry
 from grader.languages import Language, language_of
 from grader.source import MAX_SOURCE_BYTES, SourceError, decode_text, plain_text
+
+LINE_TAG = re.compile(r"line \d+")
+"""What a line that has no tag gets."""
 
 _SUFFIXES = (".jsonl", ".ndjson")
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from app.cli.batch_files import LINE_TAG
 from app.cli.terminal import UsageError
 from grader.batches import Entry, Outcome
 from grader.frozen import Frozen
@@ -27,6 +28,7 @@ class Round(Frozen):
 
     secret: str
     digests: tuple[str, ...]
+    tags: tuple[str | None, ...]
 
 
 class BatchLog:
@@ -41,9 +43,12 @@ class BatchLog:
         self.file = file
         self.replaced = file.with_name(f"{file.name}.replaced")
         self._plan = file.with_name(f"{file.name}.unfinished")
+        self._tags = [entry.tag for entry in entries]
         self._digests = list(_digests(entries, versions, settings))
         self._indices = {digest: index for index, digest in enumerate(self._digests)}
         try:
+            if not file.exists():
+                self._plan.unlink(missing_ok=True)
             self._stream = file.open("a+b")
             fcntl.flock(self._stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -60,19 +65,24 @@ class BatchLog:
     def close(self) -> None:
         self._stream.close()
 
+    def stopped(self) -> tuple[str, list[int]] | None:
+        """The secret and the indices of a round that has not ended, if the same can be sent again."""
+        if not self._plan.exists():
+            return None
+
+        plan = Round.model_validate_json(self._plan.read_bytes())
+        indices = [self._indices[digest] for digest in plan.digests if digest in self._indices]
+        return (plan.secret, indices) if plan == self._round(plan.secret, indices) else None
+
     def begin(self) -> tuple[str, list[int]]:
-        """The round's secret and its entries' indices. A round that was stopped may have some results."""
-        missing = [digest for index, digest in enumerate(self._digests) if index not in self.outcomes]
-        plan = Round(secret=secrets.token_hex(16), digests=tuple(missing))
-        if self._plan.exists():
-            earlier = Round.model_validate_json(self._plan.read_bytes())
-            if set(missing) <= set(earlier.digests) <= set(self._digests):
-                plan = earlier
+        """A new round's secret, and the indices of the entries that have no result."""
+        missing = [index for index in range(len(self._digests)) if index not in self.outcomes]
+        plan = self._round(secrets.token_hex(16), missing)
 
         draft = self._plan.with_suffix(".draft")
         draft.write_text(plan.model_dump_json())
         draft.replace(self._plan)
-        return plan.secret, [self._indices[digest] for digest in plan.digests]
+        return plan.secret, missing
 
     def end(self) -> int:
         """Leave a line for each entry, in their order. Returns how many others went to `replaced`."""
@@ -82,7 +92,7 @@ class BatchLog:
         with (draft := target.with_name(f"{target.name}.draft")).open("w") as ordered:
             for index, offset in sorted(self._offsets.items()):
                 self._stream.seek(offset)
-                line = json.loads(self._stream.readline()) | {"index": index}
+                line = json.loads(self._stream.readline()) | {"index": index, "tag": self._tags[index]}
                 print(json.dumps(line, separators=(",", ":")), file=ordered)
         shutil.copymode(target, draft)
         draft.replace(target)
@@ -96,6 +106,10 @@ class BatchLog:
         self._keep(index, logged, self._stream.seek(0, os.SEEK_END))
         self._stream.write(f"{logged.model_dump_json(ensure_ascii=True)}\n".encode())
         self._stream.flush()
+
+    def _round(self, secret: str, indices: Sequence[int]) -> Round:
+        digests, tags = [self._digests[each] for each in indices], [self._tags[each] for each in indices]
+        return Round(secret=secret, digests=tuple(digests), tags=tuple(tags))
 
     def _keep(self, index: int, outcome: Outcome, offset: int) -> None:
         self._offsets[index] = offset
@@ -138,9 +152,10 @@ class BatchLog:
 
 
 def _digests(entries: Sequence[Entry], versions: Mapping[str, str], settings: object) -> Iterator[str]:
-    """Equal entries are told apart by their order."""
+    """Equal entries are told apart by their order. A line is the same one wherever it has moved."""
     seen = Counter[Entry]()
-    for entry in entries:
+    for given in entries:
+        entry = given.model_copy(update={"tag": None}) if LINE_TAG.fullmatch(given.tag or "") else given
         seen[entry] += 1
         text = json.dumps([entry.model_dump(), seen[entry], versions[entry.problem], settings])
         yield hashlib.sha256(text.encode()).hexdigest()[:32]

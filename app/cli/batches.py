@@ -134,19 +134,27 @@ def run_batch(
 def _grade_missing(log: BatchLog, total: int, grade: GradeRound) -> None:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     is_watched = sys.stderr.isatty()
-    with (
-        Progress(*columns, console=Console(stderr=True), transient=True, disable=not is_watched) as progress,
-        closing(grade(*log.begin(), set(log.outcomes))) as outcomes,
-    ):
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not is_watched) as progress:
         task = progress.add_task("Grading", total=total, completed=len(log.outcomes))
-        for index, outcome in outcomes:
-            if index in log.outcomes:
-                continue
+        with closing(_outcomes(log, total, grade)) as outcomes:
+            for index, outcome in outcomes:
+                if index in log.outcomes:
+                    continue
 
-            log.add(index, outcome)
-            progress.update(task, completed=len(log.outcomes))
-            if not is_watched and len(log.outcomes) % max(1, total // 20) == 0:
-                say(f"Graded {len(log.outcomes):,} of {total:,}.", stderr=True)
+                log.add(index, outcome)
+                progress.update(task, completed=len(log.outcomes))
+                if not is_watched and len(log.outcomes) % max(1, total // 20) == 0:
+                    say(f"Graded {len(log.outcomes):,} of {total:,}.", stderr=True)
+
+
+def _outcomes(log: BatchLog, total: int, grade: GradeRound) -> Generator[tuple[int, Outcome]]:
+    """Those of a round that was stopped, and then a new round's for what was added or cancelled since."""
+    if (stopped := log.stopped()) and not log.outcomes.keys() >= set(stopped[1]):
+        with closing(grade(*stopped, set(log.outcomes))) as outcomes:
+            yield from ((index, outcome) for index, outcome in outcomes if outcome.ungraded != "cancelled")
+
+    if len(log.outcomes) < total:
+        yield from grade(*log.begin(), set(log.outcomes))
 
 
 def _table(outcomes: Sequence[Outcome], options: Options) -> list[list[str]]:

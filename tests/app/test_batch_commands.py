@@ -13,6 +13,7 @@ from app.cli.remote import Remote
 from app.cli.terminal import UsageError
 from app.web.schemas import NewBatch
 from grader.batches import Entry, Outcome
+from store.models import Status, SubmissionRow
 from tests.app.test_batches import entry, stored
 from tests.e2e import add_one
 from tests.store.results import timed
@@ -110,6 +111,62 @@ def test_the_results_end_as_a_line_for_each_entry_and_none_is_lost(tmp_path):
 
     assert (newly_graded("bc"), newly_graded("abd"), newly_graded("a", "v2")) == ("bc", "ad", "a")
     assert [line["tag"] for line in results_in(tmp_path / "results.jsonl.replaced")] == list("cabd")
+
+
+def waiting(session):
+    return session.query(SubmissionRow).filter_by(status=Status.QUEUED).count()
+
+
+def test_a_line_that_has_moved_keeps_its_result(tmp_path):
+    file = tmp_path / "results.jsonl"
+
+    def newly_graded(sources):
+        entries = [Entry(problem="p", source=each, tag=f"line {at}") for at, each in enumerate(sources, 1)]
+        with closing(BatchLog(file, entries, {"p": "v1"}, None)) as log:
+            _, missing = log.begin()
+            for index in missing:
+                log.add(index, Outcome(index=0, tag=entries[index].tag, problem=sources[index]))
+            log.end()
+        return missing
+
+    assert (newly_graded("bc"), newly_graded("abc")) == ([0, 1], [0])
+    found = [(line["tag"], line["problem"]) for line in results_in(file)]
+    assert found == [("line 1", "a"), ("line 2", "b"), ("line 3", "c")]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "sent"), [("nothing", 0), ("added", 1), ("cancelled", 1), ("deleted", 2)]
+)
+def test_after_a_stop_only_what_the_server_lacks_is_sent(
+    web, tmp_path, monkeypatch, commit, finish, meanwhile, sent
+):
+    lines, results = tmp_path / "step.jsonl", tmp_path / "step.results.jsonl"
+    lines.write_text("".join(f"{json.dumps(each)}\n" for each in (entry(""), entry())))
+    token = web.site.accounts.new_api_token(web.site.accounts.create("trainer", None, "service"))
+    server, whole = ("--url", web.url, "--token", token), Remote.batch_lines
+
+    def interrupted(*arguments):
+        yield next(whole(*arguments))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Remote, "batch_lines", interrupted)
+    assert run("submit", "step.jsonl", *server) == (130, [])
+
+    if meanwhile == "added":
+        lines.write_text(lines.read_text() + json.dumps(entry(" ")))
+    elif meanwhile == "cancelled":
+        run("batch", "cancel", "--all", *server)
+    elif meanwhile == "deleted":
+        results.unlink()
+
+    def graded_at_once(*arguments):
+        while commit(waiting):
+            finish(timed())
+        return whole(*arguments)
+
+    monkeypatch.setattr(Remote, "batch_lines", graded_at_once)
+    assert run("submit", "step.jsonl", *server)[1][1].startswith("correct 1 ")
+    assert commit(stored) == 2 + sent
 
 
 def test_only_a_file_takes_the_results(tmp_path):
