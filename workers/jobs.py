@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import suppress
 from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
 
 import structlog
@@ -141,6 +142,8 @@ def _problem_of(job: Job, catalog: Catalog) -> Problem:
             f"This was submitted to version {job.problem_version} of the problem, and the worker has version "
             f"{problem.version}, so it was not graded. Submit again, and tell an instructor if it recurs."
         )
+
+    # A starter is no part of the version, so the job's may have been taken away since.
     if job.language not in problem.languages:
-        raise LookupError(f"The worker's copy of this problem does not take {job.language.label}.")
+        return replace(problem, starters={**problem.starters, job.language: ""})
     return problem

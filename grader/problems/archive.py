@@ -149,7 +149,9 @@ def _root(paths: Collection[PurePosixPath], slug: str) -> PurePosixPath:
     if not roots:
         raise ArchiveError(f"There is no {_SPEC} in the zip.")
 
-    chosen = [root for root in roots if root.name == slug] if slug and len(roots) > 1 else roots
+    named = [root for root in roots if root.name == slug]
+    alike = [root for root in roots if re.sub("[ _]", "-", root.name.lower()) == slug]
+    chosen = (named or alike) if slug and len(roots) > 1 else roots
     if len(chosen) != 1:
         names = ", ".join(_quoted(root.name or ".") for root in roots[:5])
         raise ArchiveError(f"The zip holds {len(roots)} problems, such as {names}. Give the name of one.")

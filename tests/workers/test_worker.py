@@ -40,8 +40,8 @@ class Bench:
         with self.database.transaction() as session:
             return query(session, *arguments, **keywords)
 
-    def submit(self, source=add_one.CORRECT, problem=add_one.SLUG, version=VERSION):
-        fields = {"problem": problem, "problem_version": version, "language": "triton", "mode": "run"}
+    def submit(self, source=add_one.CORRECT, problem=add_one.SLUG, version=VERSION, language="triton"):
+        fields = {"problem": problem, "problem_version": version, "language": language, "mode": "run"}
         return self.commit(submissions.add, self.author, source=source, **fields)
 
     def reload(self, submission):
@@ -145,6 +145,18 @@ def test_a_problem_that_changed_after_the_claim_is_not_graded(bench, grader):
     result = bench.result(submission)
     assert (result.verdict, result.cases) == ("internal_error", ())
     assert VERSION in result.summary
+
+
+def test_waiting_work_is_graded_although_its_languages_starter_is_gone(bench, grader):
+    source = """
+__global__ void add_one(const float* x, float* out) { out[blockIdx.x] = x[blockIdx.x] + 1; }
+extern "C" void solve(const float* x, float* out, int N) { add_one<<<N, 1>>>(x, out); }
+"""
+    submission = bench.submit(source, language="cuda")
+    assert CATALOG.get(add_one.SLUG).languages == ("triton",)
+
+    with bench.running():
+        assert bench.result(submission).verdict == "accepted"
 
 
 @pytest.mark.parametrize("setting", ["laptop"])

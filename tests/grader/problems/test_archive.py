@@ -81,6 +81,7 @@ def test_a_name_renames_a_problem_or_picks_one_of_several():
     assert read_zip(zipped(under="Lab 1/"), "lab-1").slug == "lab-1"
     assert read_zip(zipped(under="resnet-main/")).slug == "resnet-main"
     assert read_zip(several, "add-one") == CLEAN
+    assert read_zip(zipped(("other/problem.toml", "x"), under="Add_one/"), "add-one") == CLEAN
     with pytest.raises(ArchiveError, match="2 problems, such as 'add-one', 'other'"):
         read_zip(several)
 
