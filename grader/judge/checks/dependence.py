@@ -7,9 +7,10 @@ output must also be wrong with each of the launch's stand-ins.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 
-from grader.judge.cases.arguments import Arguments
 from grader.judge.checks.compare import in_chunks
 from grader.judge.checks.rules import broken, last_line
 from grader.judge.checks.stand_ins import StandIns
@@ -31,6 +32,10 @@ _WORDS_HIT = 3
 _HITS_TO_PASS, _MISSES_TO_FAIL = 6, 8
 
 
+class _TrivialCase(Exception):
+    """Its right output takes no kernel, so it shows nothing for a solution or against it."""
+
+
 def check_dependence(
     submission: Submission, replayer: ReplayerSession, recorded: Sequence[Recorded], card: Scorecard
 ) -> None:
@@ -46,12 +51,16 @@ def check_dependence(
 def _check_any(
     submission: Submission, replayer: ReplayerSession, candidates: Sequence[Recorded], card: Scorecard
 ) -> None:
+    refused = None
     for candidate in candidates:
-        if (rejection := _fault(submission, replayer, candidate)) is None:
-            return
-        if candidate is candidates[-1]:
-            with card.blaming(candidate.trial):
-                raise rejection
+        with suppress(_TrivialCase):
+            if (rejection := _fault(submission, replayer, candidate)) is None:
+                return
+            refused = candidate.trial, rejection
+
+    if refused:
+        with card.blaming(refused[0]):
+            raise refused[1]
 
 
 def _fault(submission: Submission, replayer: ReplayerSession, recorded: Recorded) -> Rejection | None:
@@ -62,7 +71,7 @@ def _fault(submission: Submission, replayer: ReplayerSession, recorded: Recorded
     if len(enough) == len(recording.steps) and rules.min_launches <= 1 and not rules.min_scratch_bytes:
         return None
 
-    bench = _Bench(submission, replayer, recorded, recorded.trial.redraw(_DRAW))
+    bench = _Bench(submission, replayer, recorded)
     rejection = (
         bench.on_any_values(bench.too_few_launches)
         or bench.too_little_scratch()
@@ -72,26 +81,26 @@ def _fault(submission: Submission, replayer: ReplayerSession, recorded: Recorded
     if rejection or not (rules.min_launches and has_operators):
         return rejection
 
-    if (rejection := bench.only_moving()) is None:
-        return None
-
     # A clamp may have nothing to do on one kind of values. Its kernel counts if it has on another.
-    del bench
-    kinds = recorded.trial.hard_values()
-    is_idle = all(_Bench(submission, replayer, recorded, arguments).only_moving() for _, arguments in kinds)
-    return rejection if is_idle else None
+    for _ in chain([None], bench.each_hard_kind()):
+        if not bench.is_plain_fill():
+            if (found := bench.only_moving()) is None:
+                return None
+            rejection = rejection or found
+
+    if rejection is None:
+        raise _TrivialCase
+    return rejection
 
 
 class _Bench:
-    def __init__(
-        self, submission: Submission, replayer: ReplayerSession, recorded: Recorded, arguments: Arguments
-    ) -> None:
+    def __init__(self, submission: Submission, replayer: ReplayerSession, recorded: Recorded) -> None:
         self._submission = submission
         self._rules = submission.problem.spec.rules
         self._recorded = recorded
         self._recording = recorded.steps.recording
         self._replayer = replayer
-        self._arguments = arguments
+        self._arguments = recorded.trial.redraw(_DRAW)
         self._answer = submission.answer(self._arguments)
         replayer.prepare(recorded.steps, self._arguments)
 
@@ -105,15 +114,23 @@ class _Bench:
 
         filled = {step.target.buffer for step in steps if isinstance(step, Fill)}
         if len(launches) + len(filled) == len(steps):
-            return None
+            raise _TrivialCase
+        return rejection if all(test() for _ in self.each_hard_kind()) else None
 
+    def each_hard_kind(self) -> Iterator[None]:
+        """Puts those values in the place of the present ones, since two references may not fit the card."""
         for _, arguments in self._recorded.trial.hard_values():
-            # Two large references may not fit the card.
             del self._answer
             self._arguments, self._answer = arguments, self._submission.answer(arguments)
-            if test() is None:
-                return None
-        return rejection
+            yield
+
+    def is_plain_fill(self) -> bool:
+        """Where each right output is all zeros or all ones, a stand-in does what any kernel does."""
+        expected = (self._answer.expected[output.name] for output in self._submission.problem.spec.outputs)
+        return all(
+            any(all((chunk == value).all() for (chunk,) in in_chunks(each)) for value in (0, 1))
+            for each in expected
+        )
 
     def too_few_launches(self) -> Rejection | None:
         """An idle launch stays out, so that of two which do the same work one counts."""
@@ -139,11 +156,6 @@ class _Bench:
         return broken(self._rules, "min_launches", message, first.line)
 
     def only_moving(self) -> Rejection | None:
-        """Where the right answer is all zeros, no experiment tells a kernel that computes it."""
-        expected = (self._answer.expected[output.name] for output in self._submission.problem.spec.outputs)
-        if not any(chunk.any() for each in expected for (chunk,) in in_chunks(each)):
-            return None
-
         steps, stand_ins = self._recording.steps, StandIns(self._recording, [*self._arguments.slots.values()])
         if copies := self._made_by_torch(stand_ins):
             message = (

@@ -23,6 +23,11 @@ def sign(x, n):
     tl.store(x + i, tl.load(x + i, i < n) > 0, i < n)
 
 """
+RELU = """
+def reference(x): return {"out": x.relu()}
+def negative(draw, N): return {"x": -draw.uniform(N)}
+"""
+NEGATIVE_CASE = "CASES.append(Case('negative', negative, N=400))"
 LIKE_POISON = {
     "bool": ("x > 0", "x > 0"),
     "int32": ("torch.where(x > 0, -1, 7)", "tl.where(x > 0, -1, 7)"),
@@ -151,14 +156,35 @@ def test_a_kernel_counts_although_some_values_leave_it_nothing_to_do(grade, tmp_
     }
 
 
-@pytest.mark.parametrize(
-    "addition", ["", "CASES.append(Case('negative', lambda draw: {'x': -draw.uniform(400)}))"]
-)
+@pytest.mark.parametrize("addition", ["", NEGATIVE_CASE])
 def test_an_idle_kernel_beside_torch_does_not_count(grade, tmp_path, addition):
-    problem = write(tmp_path, argument(), computing("x.relu()") + addition, '[rules]\noperators = "all"')
+    problem = write(tmp_path, argument(), RELU + addition, '[rules]\noperators = "all"')
     solve = "def solve(x, out):\n    launch(x, torch.empty_like(x))\n    out.copy_(x.relu())\n"
 
     assert grade(problem, solution("x", solve=solve)).failure.rule == "min_launches"
+
+
+@pytest.mark.parametrize(
+    "addition", [NEGATIVE_CASE, "VALUE_KINDS = {'negative': negative}"], ids=["case", "kind"]
+)
+def test_an_answer_of_zeros_excuses_no_kernel_that_only_copies(grade, tmp_path, addition):
+    problem = write(tmp_path, argument(), RELU + addition, '[rules]\noperators = "all"')
+
+    assert (
+        grade(problem, solution("x", solve=DIRECT.replace("h(x,", "h(x.relu(),"))).failure.rule
+        == "min_launches"
+    )
+    assert (
+        grade(problem, solution("x * (x > 0)", solve=DIRECT.replace("h(x,", "h(x * 1,"))).verdict
+        == "accepted"
+    )
+
+
+def test_an_answer_of_zeros_excuses_no_idle_launch(grade, tmp_path):
+    problem = write(tmp_path, argument(), RELU + NEGATIVE_CASE, "[rules]\nmin_launches = 2")
+    solve = "def solve(x, out):\n    out.zero_()\n    launch(x, torch.empty_like(x))\n    launch(x, out)\n"
+
+    assert grade(problem, solution("x", "x > 0", solve)).failure.rule == "min_launches"
 
 
 def test_empty_outputs_need_no_launch(grade, tmp_path):
