@@ -95,6 +95,7 @@ CASES = [
     Case("N=1, step 3", normal, N=1, step=3, **USUAL),
     Case("N=100, step 1, small gradients", small_gradients, N=100, step=1, **USUAL),
     Case("N=1025, step 7, small gradients", small_gradients, N=1025, step=7, **OTHER),
+    Case("N=257, step 2, betas of 0", normal, N=257, step=2, **OTHER | {"beta1": 0.0, "beta2": 0.0}),
     Case("N=4096, step 1000", normal, N=4096, step=1000, **USUAL),
     Case("N=70001, step 1000000", normal, N=70001, step=10**6, **OTHER),
 ]

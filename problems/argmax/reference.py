@@ -42,6 +42,13 @@ def tied(draw: Draw, N: int) -> Inputs:
     return {"x": x}
 
 
+def plateau(draw: Draw, N: int) -> Inputs:
+    """Every element after the first maximum equals it, so a thread that loops meets the tie itself."""
+    x = draw.normal(N)
+    x[int(draw.integers(1, low=N // 16, high=N // 8)) :] = x.max() + 1
+    return {"x": x}
+
+
 def negative(draw: Draw, N: int) -> Inputs:
     return {"x": draw.uniform(N, low=-1e6, high=-1e5)}
 
@@ -58,6 +65,7 @@ CASES = [
     Case("N=9001, all negative", negative, N=9001),
     Case("N=16384", normal, N=16384),
     Case("N=20011, ties", tied, N=20011),
+    Case("N=320009, a long run of ties", plateau, N=320009),
     Case("N=1100003, maximum at the end", last, N=1100003),
 ]
 BENCHMARK = [Case("N=65536", normal, N=2**16), Case("N=16777216", normal, N=2**24)]

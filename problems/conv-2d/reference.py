@@ -56,6 +56,7 @@ CASES = [
     case(H=131, W=21, kH=7, kW=4),
     case(H=49, W=83, kH=15, kW=15),
     case(H=70, W=301, kH=3, kW=6),
+    case(H=2, W=1100, kH=1, kW=8),
 ]
 BENCHMARK = [case(H=2048, W=2048, kH=15, kW=15), case(H=4096, W=4096, kH=3, kW=3)]
 VALUE_KINDS = {}

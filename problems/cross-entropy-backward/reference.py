@@ -82,7 +82,8 @@ def case(B: int, V: int, ignored: int) -> Case:
 CASES = [
     case(B=1, V=100, ignored=0),
     case(B=5, V=77, ignored=4),
-    case(B=131, V=65, ignored=40),
+    # Enough rows that a count of only the first 1024 misses the tolerance.
+    case(B=1151, V=65, ignored=700),
     Case("B=8, V=8193, uneven rows", uneven, B=8, V=8193, ignored=1),
     case(B=3, V=128256, ignored=1),
     Case("B=301, V=50257, uneven rows", uneven, B=301, V=50257, ignored=100, cpu=False),

@@ -52,7 +52,7 @@ def spread(draw: Draw, B: int, C: int) -> Inputs:
 CASES = [
     Case("B=1, C=100", normal, B=1, C=100),
     Case("B=5, C=65, shifted rows", shifted, B=5, C=65),
-    Case("B=1031, C=3", normal, B=1031, C=3),
+    Case("B=2063, C=3", normal, B=2063, C=3),
     Case("B=7, C=1025, wide range", spread, B=7, C=1025),
     Case("B=3, C=8192", normal, B=3, C=8192),
 ]

@@ -59,6 +59,7 @@ CASES = [
     case(H=139, W=45, kH=2, kW=8, sH=4, sW=3),
     case(H=67, W=531, kH=2, kW=2, sH=2, sW=2),
     case(H=75, W=601, kH=5, kW=3, sH=8, sW=7),
+    case(H=3, W=1100, kH=3, kW=2, sH=5, sW=1),
 ]
 BENCHMARK = [case(H=4096, W=4096, kH=2, kW=2, sH=2, sW=2), case(H=4096, W=4096, kH=3, kW=3, sH=2, sW=2)]
 VALUE_KINDS = {"negative values": negative}

@@ -59,6 +59,7 @@ CASES = [
     case(D=4, H=5, W=6),
     case(D=67, H=11, W=9),
     case(D=7, H=35, W=131),
+    case(D=3, H=4, W=512),
     case(D=32, H=16, W=64),
 ]
 BENCHMARK = case(D=256, H=256, W=256)
