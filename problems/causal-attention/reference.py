@@ -78,11 +78,12 @@ def normal(draw: Draw, B: int, H: int, G: int, L: int, D: int, views: bool) -> I
             name: draw.normal(B, heads, L, D).bfloat16() for name, heads in (("q", H), ("k", G), ("v", G))
         }
 
-    # A projection, a cache with room to spare, and the second half of a projection.
+    # A projection, a cache, and the second half of each head of a projection. All have room to spare, so that
+    # no stride follows from another, or from the shape.
     return {
-        "q": draw.normal(B, L, H, D).bfloat16().transpose(1, 2),
-        "k": draw.normal(B, G, L + 3, D).bfloat16()[:, :, :L],
-        "v": draw.normal(B, L, 2 * G + 1, D).bfloat16()[:, :, G + 1 :].transpose(1, 2),
+        "q": draw.normal(B, L + 1, H + 1, D).bfloat16()[:, :L, :H].transpose(1, 2),
+        "k": draw.normal(B, G + 1, L + 3, D + 16).bfloat16()[:, :G, :L, :D],
+        "v": draw.normal(B, L + 2, G + 1, 2 * D).bfloat16()[:, :L, 1:, D:].transpose(1, 2),
     }
 
 

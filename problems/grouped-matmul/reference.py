@@ -56,6 +56,17 @@ def normal(draw: Draw, G: int, M: int, N: int, K: int) -> Inputs:
     return cut_at(draw.integers(G - 1, low=0, high=M), draw, M, N, K)
 
 
+def last_filled(draw: Draw, G: int, M: int, N: int, K: int) -> Inputs:
+    """The last group has a row, so that the last offset matters."""
+    return cut_at(draw.integers(G - 1, low=0, high=M - 1), draw, M, N, K)
+
+
+def one_over(draw: Draw, G: int, M: int, N: int, K: int) -> Inputs:
+    """Each group has one row more than a multiple of 128, given that M has G more."""
+    tiles = draw.integers(G - 1, low=0, high=(M - G) // 128).sort().values
+    return cut_at(128 * tiles + torch.arange(1, G, device=draw.device), draw, M, N, K)
+
+
 def mostly_empty(draw: Draw, G: int, M: int, N: int, K: int) -> Inputs:
     """The first group, the last and a run between are empty. One has three quarters of the rows, or more."""
     cuts = draw.integers(G - 1, low=0, high=M // 4)
@@ -72,7 +83,9 @@ CASES = [
     case(G=9, M=3, N=8, K=8),
     Case("G=7, M=301, N=24, K=40, mostly empty", mostly_empty, G=7, M=301, N=24, K=40),
     case(G=3, M=149, N=264, K=72),
-    case(G=64, M=48, N=16, K=32),
+    # Each group's last tile has one row, so the grid must be as large as its bound.
+    Case("G=5, M=645, N=24, K=40", one_over, G=5, M=645, N=24, K=40),
+    Case("G=64, M=48, N=16, K=32", last_filled, G=64, M=48, N=16, K=32),
     # Long enough for a total in bfloat16 to fail.
     case(G=2, M=33, N=40, K=2040),
     case(G=61, M=8191, N=520, K=1032, cpu=False),

@@ -54,6 +54,8 @@ CASES = [
     case("broadcast", "interleaved", L=67, M=1, N=5, K=3),
     # Long enough for a total in bfloat16 to fail.
     case("contiguous", "contiguous", L=1, M=16, N=64, K=2048),
+    # More than eight tiles of rows, so that a grouped order of tiles has a second group.
+    case("transposed", "sliced", L=1, M=1101, N=133, K=3),
     case("interleaved", "contiguous", L=5, M=261, N=517, K=2047, cpu=False),
 ]
 BENCHMARK = [

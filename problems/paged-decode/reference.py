@@ -90,8 +90,13 @@ def check(q: Tensor, k_cache: Tensor, v_cache: Tensor, page_table: Tensor, seq_l
             raise ValueError(f"The tokens of sequence {row} must be finite.")
 
 
-def batch(draw: Draw, H: int, G: int, D: int, lengths: Sequence[int], far_scores: bool = False) -> Inputs:
-    """Sequences of `lengths` in a random order, and a page 0 that none of them uses."""
+def batch(
+    draw: Draw, H: int, G: int, D: int, lengths: Sequence[int], far_scores: bool = False, spare: int = 0
+) -> Inputs:
+    """Sequences of `lengths` in a random order, and a page 0 that none of them uses.
+
+    The table is `spare` entries wider than the longest needs.
+    """
     lengths = draw.layout.sample(lengths, len(lengths))
     counts = [math.ceil(length / PAGE) for length in lengths]
     free = draw.layout.sample(range(1, sum(counts) + 1), sum(counts))
@@ -107,7 +112,7 @@ def batch(draw: Draw, H: int, G: int, D: int, lengths: Sequence[int], far_scores
     table = []
     for length, count in zip(lengths, counts, strict=True):
         pages = [free.pop() for _ in range(count)]
-        table.append(pages + [-1] * (max(counts) - count))
+        table.append(pages + [-1] * (max(counts) + spare - count))
         caches[:, pages[-1], length - PAGE * (count - 1) :] = math.nan
     caches[:, 0] = math.nan
 
@@ -135,7 +140,10 @@ CASES = [
     case(H=6, G=2, D=64, lengths=[1, 16, 17, 70]),
     case(H=14, G=2, D=64, lengths=[5, 600], far_scores=True),
     case(H=48, G=3, D=128, lengths=[33, 512, 513]),
-    case(H=2, G=1, D=64, lengths=[63, 5001]),
+    case(H=2, G=1, D=64, lengths=[63, 16401]),
+    Case(
+        "H=8, G=8, D=64, 2 lengths from 3 to 20, wide table", batch, H=8, G=8, D=64, lengths=[3, 20], spare=3
+    ),
     case(H=4, G=4, D=64, lengths=range(1, 600, 10), cpu=False),
     case(H=16, G=1, D=128, lengths=[1, 1025, 32767], far_scores=True, cpu=False),
 ]

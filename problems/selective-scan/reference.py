@@ -102,7 +102,9 @@ CASES = [
     case(ordinary, batch=2, D=5, N=3, L=37),
     case(resets, batch=1, D=6, N=13, L=301),
     case(ordinary, batch=3, D=7, N=16, L=256),
-    case(ordinary, batch=1, D=3, N=8, L=2500),
+    case(ordinary, batch=1, D=3, N=8, L=4500),
+    # More channels than a program is likely to take.
+    case(ordinary, batch=1, D=67, N=2, L=3),
     case(resets, batch=2, D=101, N=16, L=4099, cpu=False),
 ]
 BENCHMARK = [case(ordinary, batch=8, D=1536, N=16, L=1024), case(ordinary, batch=1, D=1536, N=16, L=8192)]

@@ -56,6 +56,8 @@ CASES = [
     Case("M=9, N=200, k=33, tied, negative and rising rows", every_kind, M=9, N=200, k=33),
     Case("M=37, N=255, k=8", normal, M=37, N=255, k=8),
     Case("M=3, N=4096, k=64, tied, negative and rising rows", every_kind, M=3, N=4096, k=64),
+    # A long row that ends within a chunk, where the rising row has its winners.
+    Case("M=3, N=3008, k=16, tied, negative and rising rows", every_kind, M=3, N=3008, k=16),
 ]
 BENCHMARK = [
     Case("M=16384, N=256, k=8", normal, M=16384, N=256, k=8),

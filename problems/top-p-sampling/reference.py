@@ -94,8 +94,14 @@ def edges(draw: Draw, B: int, V: int) -> Inputs:
     return {"probs": probs, "top_p": top_p, "uniforms": uniforms}
 
 
+def late_edges(draw: Draw, B: int, V: int) -> Inputs:
+    """Only the last tokens have any mass, so even u = 0 must pass over whole blocks."""
+    inputs = edges(draw, B, min(V, 100))
+    return {**inputs, "probs": torch.nn.functional.pad(inputs["probs"], (max(V - 100, 0), 0))}
+
+
 def case(make, B: int, V: int, cpu: bool = True) -> Case:
-    return Case(f"B={B}, V={V}" + ", edges" * (make is edges), make, B=B, V=V, cpu=cpu)
+    return Case(f"B={B}, V={V}" + ", edges" * (make is not ordinary), make, B=B, V=V, cpu=cpu)
 
 
 CASES = [
@@ -103,6 +109,7 @@ CASES = [
     case(edges, B=12, V=100),
     case(ordinary, B=5, V=17001),
     case(ordinary, B=1, V=50257),
+    case(late_edges, B=2, V=66001),
     case(edges, B=13, V=131072, cpu=False),
 ]
 BENCHMARK = [case(ordinary, B=4, V=128256), case(ordinary, B=64, V=128256)]
