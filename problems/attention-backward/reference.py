@@ -104,6 +104,7 @@ def case(make, H: int, L: int, D: int, cpu: bool = True) -> Case:
 
 
 CASES = [
+    case(normal, H=2, L=1, D=16),
     case(normal, H=3, L=7, D=16),
     case(normal, H=2, L=70, D=16),
     case(sharp_weights, H=1, L=333, D=16),
