@@ -66,7 +66,7 @@ def uneven(draw: Draw, M: int, N: int, eps: float) -> Inputs:
 CASES = [
     Case("M=1, N=100", normal, M=1, N=100, eps=1e-5),
     Case("M=35, N=100, uneven rows", uneven, M=35, N=100, eps=1e-6),
-    Case("M=531, N=65", normal, M=531, N=65, eps=1e-2),
+    Case("M=1061, N=65", normal, M=1061, N=65, eps=1e-2),
     Case("M=5, N=1025, uneven rows", uneven, M=5, N=1025, eps=1e-5),
     Case("M=3, N=4096", normal, M=3, N=4096, eps=1e-5),
     Case("M=4099, N=1025", normal, M=4099, N=1025, eps=1e-5, cpu=False),

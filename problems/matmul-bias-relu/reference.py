@@ -48,21 +48,29 @@ def beyond_16_bits(draw: Draw, M: int, N: int, K: int) -> Inputs:
     return {"A": A, "B": B / (32 * K**0.5), "bias": draw.normal(N)}
 
 
+def positive_bias(draw: Draw, M: int, N: int, K: int) -> Inputs:
+    """About half of each column stays above zero, or more, so a single column will do."""
+    inputs = layer(draw, M, N, K)
+    inputs["bias"].abs_()
+    return inputs
+
+
 def case(M: int, N: int, K: int, cpu: bool = True) -> Case:
     return Case(f"M={M}, N={N}, K={K}", layer, M=M, N=N, K=K, cpu=cpu)
 
 
 # The tolerance follows the output's RMS. So every case has too many columns for the bias to push all of
-# them to zero, or close to it.
+# them to zero, or close to it, unless its bias is positive.
 CASES = [
     case(M=1, N=67, K=1),
     case(M=7, N=37, K=5),
+    Case("M=67, N=1, K=33", positive_bias, M=67, N=1, K=33),
     case(M=32, N=64, K=48),
     Case("M=33, N=52, K=68, beyond 16 bits", beyond_16_bits, M=33, N=52, K=68),
     case(M=17, N=31, K=257),
     case(M=15, N=257, K=31),
     case(M=65, N=71, K=67),
-    case(M=581, N=67, K=9),
+    case(M=1101, N=133, K=9),
     case(M=1, N=4095, K=300),
     case(M=257, N=33, K=4095),
     case(M=512, N=768, K=256),

@@ -57,6 +57,14 @@ def normal(draw: Draw, M: int, N: int, K: int) -> Inputs:
     return {"A": values(M), "a_scales": scales(M), "B": values(N), "b_scales": scales(-(-N // BLOCK))}
 
 
+def far_scales(draw: Draw, M: int, N: int, K: int) -> Inputs:
+    """What A stands for is too large for float16, and what B stands for too small."""
+    inputs = normal(draw, M, N, K)
+    inputs["a_scales"] *= 1e6
+    inputs["b_scales"] *= 1e-6
+    return inputs
+
+
 def case(M: int, N: int, K: int, cpu: bool = True) -> Case:
     return Case(f"M={M}, N={N}, K={K}", normal, M=M, N=N, K=K, cpu=cpu)
 
@@ -66,6 +74,10 @@ CASES = [
     case(M=9, N=19, K=400),
     case(M=131, N=261, K=272),
     case(M=16, N=256, K=1024),
+    Case("M=5, N=35, K=8176, far scales", far_scales, M=5, N=35, K=8176),
+    # More than eight tiles of rows, so that a grouped order of tiles has a second group.
+    case(M=1101, N=133, K=16),
     case(M=1001, N=1155, K=8176, cpu=False),
 ]
 BENCHMARK = [case(M=64, N=7168, K=7168), case(M=4096, N=4096, K=4096)]
+VALUE_KINDS = {"far scales": far_scales}

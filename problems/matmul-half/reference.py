@@ -51,6 +51,10 @@ CASES = [
     case(M=131, N=264, K=72),
     case(M=1155, N=136, K=24),
     case(M=32, N=64, K=1024),
+    # A kernel for a single row meets a long, ragged sum too.
+    case(M=1, N=72, K=4088),
+    # More tiles of 128 x 128 than an H100 has multiprocessors, so a persistent program takes a second one.
+    case(M=129, N=8456, K=8),
     case(M=2309, N=4104, K=264, cpu=False),
 ]
 BENCHMARK = [case(M=2048, N=2048, K=2048), case(M=4096, N=4096, K=4096), case(M=4096, N=14336, K=4096)]

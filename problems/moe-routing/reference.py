@@ -89,6 +89,9 @@ CASES = [
     case(normal, T=70, E=8, k=1),
     case(skewed, T=301, E=60, k=6),
     case(ties, T=131, E=256, k=8),
+    case(normal, T=1, E=1, k=1),
+    # More slots than one program is likely to take.
+    case(normal, T=523, E=11, k=8),
     case(skewed, T=10001, E=160, k=5, cpu=False),
 ]
 BENCHMARK = [case(normal, T=128, E=256, k=8), case(normal, T=16384, E=256, k=8)]

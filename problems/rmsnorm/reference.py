@@ -47,6 +47,8 @@ CASES = [
     Case("M=1031, N=65", normal, M=1031, N=65, eps=1e-2),
     Case("M=5, N=1025, uneven rows", uneven, M=5, N=1025, eps=1e-5),
     Case("M=3, N=8192", normal, M=3, N=8192, eps=1e-5),
+    # A long row that ends within a chunk.
+    Case("M=2, N=8176", normal, M=2, N=8176, eps=1e-5),
 ]
 BENCHMARK = [
     Case("M=32768, N=128", normal, M=32768, N=128, eps=1e-6),

@@ -96,8 +96,10 @@ CASES = [
     case(far_scores, H=1, L=270, D=16, window=34),
     case(normal, H=3, L=131, D=16, window=1),
     case(normal, H=1, L=700, D=16, window=258),
+    case(normal, H=1, L=1301, D=16, window=1026),
     case(far_scores, H=2, L=201, D=64, window=66),
     case(normal, H=1, L=256, D=128, window=64),
+    case(normal, H=2, L=1, D=16, window=16384),
     case(far_scores, H=5, L=3001, D=128, window=1000, cpu=False),
 ]
 BENCHMARK = [case(normal, H=8, L=16384, D=128, window=window) for window in (128, 2048)]

@@ -44,6 +44,8 @@ CASES = [
     Case("M=1031, N=65", normal, M=1031, N=65),
     Case("M=5, N=1025", normal, M=5, N=1025),
     Case("M=7, N=4096, peaked rows", peaked, M=7, N=4096),
+    # A long row that ends within a chunk.
+    Case("M=3, N=4080", normal, M=3, N=4080),
 ]
 BENCHMARK = [Case("M=32768, N=256", normal, M=32768, N=256), Case("M=8192, N=4096", normal, M=8192, N=4096)]
 BENCHMARK_TILE = {"M": 16}
