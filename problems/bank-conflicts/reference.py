@@ -38,6 +38,7 @@ CASES = [
     case(M=37, N=1),
     case(M=45, N=99),
     case(M=96, N=128),
+    case(M=36, N=64),
     case(M=261, N=31),
     case(M=9, N=2053),
 ]

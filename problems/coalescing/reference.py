@@ -40,6 +40,7 @@ CASES = [
     case(M=45, N=99),
     case(M=64, N=128),
     case(M=261, N=31),
+    case(M=1031, N=36),
     case(M=9, N=2053),
 ]
 BENCHMARK = case(M=8192, N=4096)

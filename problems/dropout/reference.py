@@ -39,5 +39,5 @@ def case(N: int, p: float) -> Case:
     return Case(f"N={N}, p={p}", normal, N=N, p=p)
 
 
-CASES = [case(N=100, p=0.0), case(N=1023, p=0.9), case(N=4096, p=0.1), case(N=200003, p=0.35)]
+CASES = [case(N=100, p=0.0), case(N=1023, p=0.9), case(N=4096, p=0.1), case(N=1100003, p=0.35)]
 BENCHMARK = case(N=2**25, p=0.5)

@@ -37,7 +37,7 @@ def case(M: int, N: int) -> Case:
 
 CASES = [
     case(M=1, N=1),
-    case(M=37, N=2),
+    case(M=1031, N=2),
     case(M=3, N=255),
     case(M=9, N=257),
     case(M=32, N=1024),

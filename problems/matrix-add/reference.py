@@ -33,5 +33,5 @@ def case(M: int, N: int) -> Case:
     return Case(f"M={M}, N={N}", normal, M=M, N=N)
 
 
-CASES = [case(M=1, N=1), case(M=5, N=1027), case(M=261, N=31), case(M=64, N=256), case(M=515, N=389)]
+CASES = [case(M=1, N=1), case(M=5, N=2051), case(M=1029, N=31), case(M=64, N=256), case(M=515, N=389)]
 BENCHMARK = case(M=8192, N=4096)

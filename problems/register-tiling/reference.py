@@ -40,6 +40,7 @@ CASES = [
     case(M=65, N=71, K=35),
     case(M=128, N=128, K=64),
     case(M=130, N=9, K=257),
+    case(M=3, N=260, K=20),
     case(M=1153, N=899, K=1031, cpu=False),
 ]
 BENCHMARK = case(M=2048, N=2048, K=2048)

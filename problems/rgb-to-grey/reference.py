@@ -38,5 +38,5 @@ def case(H: int, W: int) -> Case:
     return Case(f"H={H}, W={W}", noise, H=H, W=W)
 
 
-CASES = [case(H=1, W=1), case(H=37, W=3), case(H=3, W=1025), case(H=64, W=64), case(H=301, W=403)]
+CASES = [case(H=1, W=1), case(H=1031, W=3), case(H=3, W=1025), case(H=64, W=64), case(H=301, W=403)]
 BENCHMARK = case(H=4096, W=8192)

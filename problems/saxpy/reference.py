@@ -40,6 +40,6 @@ CASES = [
     case(N=100, a=0.0),
     case(N=1023, a=-0.001),
     case(N=4096, a=2.718),
-    case(N=200003, a=-3.0),
+    case(N=1100003, a=-3.0),
 ]
 BENCHMARK = case(N=2**25, a=0.7)

@@ -41,6 +41,8 @@ CASES = [
     case(M=9, N=33),
     case(M=261, N=99),
     case(M=128, N=256),
+    # More rows than the y axis of a grid can hold, and too few columns for a whole warp of float4.
+    case(M=65539, N=4),
     case(M=5, N=4095),
 ]
 BENCHMARK = case(M=131072, N=256)
