@@ -45,6 +45,7 @@ CASES = [
     case(N=2100, kN=1024),
     case(N=4099, kN=255),
     case(N=70001, kN=7),
+    case(N=1100003, kN=2),
 ]
 BENCHMARK = [case(N=2**22, kN=255), case(N=2**24, kN=7)]
 VALUE_KINDS = {}

@@ -44,7 +44,7 @@ def uneven(draw: Draw, M: int, N: int, eps: float) -> Inputs:
 CASES = [
     Case("M=1, N=1", normal, M=1, N=1, eps=1e-5),
     Case("M=9, N=100, uneven rows", uneven, M=9, N=100, eps=1e-6),
-    Case("M=1031, N=65", normal, M=1031, N=65, eps=1e-2),
+    Case("M=4099, N=65", normal, M=4099, N=65, eps=1e-2),
     Case("M=5, N=1025, uneven rows", uneven, M=5, N=1025, eps=1e-5),
     Case("M=3, N=8192", normal, M=3, N=8192, eps=1e-5),
     # A long row that ends within a chunk.

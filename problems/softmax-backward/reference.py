@@ -41,7 +41,7 @@ def peaked(draw: Draw, M: int, N: int) -> Inputs:
 CASES = [
     Case("M=1, N=2", normal, M=1, N=2),
     Case("M=9, N=100, peaked rows", peaked, M=9, N=100),
-    Case("M=1031, N=65", normal, M=1031, N=65),
+    Case("M=4099, N=65", normal, M=4099, N=65),
     Case("M=5, N=1025", normal, M=5, N=1025),
     Case("M=7, N=4096, peaked rows", peaked, M=7, N=4096),
     # A long row that ends within a chunk.

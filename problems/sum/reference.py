@@ -40,7 +40,7 @@ CASES = [
     Case("N=1023", normal, N=1023),
     Case("N=4097", normal, N=4097),
     Case("N=16384", normal, N=16384),
-    Case("N=1100003", normal, N=1100003),
+    Case("N=4300003", normal, N=4300003),
 ]
 BENCHMARK = [Case("N=65536", normal, N=2**16), Case("N=16777216", normal, N=2**24)]
 VALUE_KINDS = {}
