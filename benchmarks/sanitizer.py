@@ -1,7 +1,7 @@
 """Compare the grader's findings on every CUDA sample with compute-sanitizer's memcheck and racecheck.
 
 Each sample is built into a plain program that calls `solve` on the case that the grader has refused, or on
-every small case. Run this on a GPU as `python -m benchmarks.sanitizer`. It exits with 1 on a disagreement.
+every small case. Run this on a GPU as `python -m benchmarks.sanitizer`. It exits with 1 on a new difference.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import torch
 
+from grader.batches import Options
 from grader.devices.virtual.arena import HostArena
 from grader.judge import Grader
 from grader.judge.cases.arguments import Arguments
@@ -28,6 +29,7 @@ from grader.results import Cause, Failure, Verdict
 SEED = "sanitizer"
 TOOLS = ("memcheck", "racecheck")
 FOUND = 99
+UNTIMED = Options(timing=False)
 
 PROGRAM = """\
 #include <cstdio>
@@ -60,6 +62,13 @@ def ours(failure: Failure | None) -> set[str]:
     if diagnosis and diagnosis.cause is Cause.RACE and "shared" in diagnosis.explanation:
         return {"racecheck"}
     return set()
+
+
+def races_with_an_atomic(failure: Failure | None) -> bool:
+    """racecheck misses such a race, even in a run that it spoils."""
+    diagnosis = failure and failure.diagnosis
+    is_race = diagnosis is not None and diagnosis.cause is Cause.RACE
+    return is_race and any(words in diagnosis.explanation for words in ("atomic on", "updates it"))
 
 
 def theirs(problem: Problem, source: str, failure: Failure | None) -> dict[str, str]:
@@ -126,19 +135,20 @@ def main() -> int:
 
     with Grader(device="gpu") as grader, ThreadPoolExecutor(8) as threads:
 
-        def agrees(problem: Problem, name: str, source: str) -> bool:
-            result = grader.grade(problem, source, seed=SEED, language=Language.CUDA, lessons=False)
+        def compared(problem: Problem, name: str, source: str) -> str:
+            result = grader.grade(problem, source, seed=SEED, language=Language.CUDA, options=UNTIMED)
             expected, found = ours(result.failure), theirs(problem, source, result.failure)
-            word = "ok" if expected == set(found) else "FAULT"
+            is_known = not found and races_with_an_atomic(result.failure)
+            word = "ok" if expected == set(found) else "known" if is_known else "FAULT"
             print(f"{word:5} {problem.slug}/{name}: ours {sorted(expected)}, theirs {sorted(found)}")
             for tool in set(found) - expected:
                 print(*found[tool].splitlines()[:6], sep="\n")
-            return expected == set(found)
+            return word
 
-        agreements = list(threads.map(agrees, *zip(*sources, strict=True)))
+        words = list(threads.map(compared, *zip(*sources, strict=True)))
 
-    print(f"{sum(agreements)} of {len(agreements)} agree")
-    return 0 if all(agreements) else 1
+    print(f"{words.count('ok')} of {len(words)} agree")
+    return 1 if "FAULT" in words else 0
 
 
 if __name__ == "__main__":
