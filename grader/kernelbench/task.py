@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch.func import functional_call
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -96,7 +97,7 @@ class Task:
 
     def baseline(self, *values: Any) -> Any:
         """With torch's defaults, as KernelBench times it: TF32 in convolutions, and not in products."""
-        with tf32_allowed(False, True):
+        with tf32_allowed(False, True), _FilledNumbers():
             return self.forward(*values)
 
     def work(self, *values: Any) -> Work:
@@ -115,6 +116,17 @@ def _is_float(value: object) -> bool:
 
 def _dtype_for(buffer: torch.Tensor, like: torch.Tensor) -> torch.dtype:
     return like.dtype if _is_float(buffer) else buffer.dtype
+
+
+class _FilledNumbers(TorchFunctionMode):
+    """`torch.tensor(0.0, device="cuda")` becomes a fill, since a CUDA graph cannot copy from the host."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if function is torch.tensor and args and isinstance(args[0], int | float):
+            return torch.full((), *args, **(kwargs or {}))
+        return function(*args, **(kwargs or {}))
 
 
 class _Randomness(TorchDispatchMode):

@@ -106,6 +106,12 @@ def test_a_task_with_no_small_case_is_graded_and_timed(timing_grader, tmp_path, 
     assert (result.timing.flops, result.timing.floor_us) == (2 * 8 * 16 * 24, 0)
 
 
+def test_a_model_that_makes_a_number_on_the_device_has_a_baseline(timing_grader, tmp_path):
+    problem = imported(tmp_path, "nothing", result="torch.min(x, torch.tensor(0.5, device=x.device))")
+
+    assert timing_grader.grade(problem, problem.starter).timing.baseline_us is not None
+
+
 @pytest.mark.skipif(usable_cores() == 1, reason="one core has no scouts")
 def test_autotunes_configurations_are_compiled_before_the_turn(timing_grader, tmp_path, monkeypatch):
     announced, begin = [], Compilers.begin
