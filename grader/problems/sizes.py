@@ -5,6 +5,7 @@ import operator
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 _OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.Add: operator.add,
@@ -41,11 +42,15 @@ def evaluate(expression: str, sizes: Mapping[str, int]) -> int:
         raise ValueError(f"{expression!r} may hold only sizes, integers and + - * //")
 
     try:
-        with _PARSING:
-            tree = ast.parse(expression.strip(), mode="eval")
-        return value(tree.body)
+        return value(_parsed(expression))
     except (SyntaxError, ZeroDivisionError, RecursionError, MemoryError) as error:
         raise ValueError(f"{expression[:100]!r} is not a valid size") from error
+
+
+@lru_cache(1024)
+def _parsed(expression: str) -> ast.expr:
+    with _PARSING:
+        return ast.parse(expression.strip(), mode="eval").body
 
 
 def names_in(expression: str) -> list[str]:

@@ -13,7 +13,7 @@ from grader.errors import GraderError
 from grader.judge.cases.arguments import Arguments, bind, from_lists
 from grader.judge.cases.reference import Reference
 from grader.judge.cases.value_kinds import ValueKind
-from grader.messages import Slot
+from grader.messages import Scalar, Slot
 from grader.problems.spec import Example, Spec
 
 Kind = Literal["example", "custom", "hidden", "benchmark"]
@@ -87,17 +87,21 @@ class Trial:
         return moved
 
     def _departures(self, other: Arguments) -> list[str]:
-        """As text, a scalar that is NaN equals itself."""
         return [
             name
             for name, place in other.layout.items()
-            if repr(place) != repr(self.first.layout[name])
+            if _identity(place) != _identity(self.first.layout[name])
             or (
                 isinstance(place, Slot)
                 and place.index
                 and _differ(other.inputs[name], self.first.inputs[name])
             )
         ]
+
+
+def _identity(place: Slot | Scalar) -> object:
+    """As text, a scalar that is NaN equals itself."""
+    return place if isinstance(place, Slot) else repr(place.value)
 
 
 def _differ(one: object, other: object) -> bool:
