@@ -7,6 +7,9 @@ import torch
 
 from grader.messages import Slot
 
+INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+"""By their width in bytes. Viewed as one, a value is its bits."""
+
 
 def round_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
+from grader.devices.arena import INTEGERS
 from grader.devices.replay import view_of
 from grader.devices.virtual import core
 from grader.recording.operators import read_by, written_by
@@ -14,7 +15,6 @@ States = Sequence[torch.Tensor | None]
 
 _WRITTEN = 1
 _OTHER_POISON = 0xA5
-_INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def note_written(step: Fill | Operator, states: States) -> None:
@@ -63,7 +63,7 @@ def _mark(view: View, states: torch.Tensor) -> torch.Tensor:
 
 
 def _by_element(view: View, states: torch.Tensor) -> torch.Tensor:
-    return view_of(view, states, _INTEGERS[_width(view)])
+    return view_of(view, states, INTEGERS[_width(view)])
 
 
 def _all_written(view: View) -> int:

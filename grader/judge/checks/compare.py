@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from grader.devices.arena import INTEGERS
 from grader.problems.spec import DType, Spec, TensorArgument, Tolerance
 from grader.results import ErrorMap, Mismatch, WorstElement
 
@@ -17,7 +18,6 @@ EXACT = Tolerance(atol=0, rtol=0)
 CHUNK_ELEMENTS = 1 << 22
 
 _MAP_CELLS = 32
-_BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def tolerance_for(spec: Spec, output: TensorArgument, dtype: DType) -> Tolerance:
@@ -32,7 +32,7 @@ def in_chunks(*tensors: torch.Tensor) -> Iterator[tuple[torch.Tensor, ...]]:
 
 
 def same_bits(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
-    return one.view(_BITS[one.itemsize]) == other.view(_BITS[other.itemsize])
+    return one.view(INTEGERS[one.itemsize]) == other.view(INTEGERS[other.itemsize])
 
 
 def absolute(tolerance: Tolerance, expected: torch.Tensor, free: torch.Tensor | None = None) -> Tolerance:
@@ -60,7 +60,7 @@ def within(got: torch.Tensor, expected: torch.Tensor, tolerance: Tolerance) -> t
 def zeroed(tensor: torch.Tensor, where: torch.Tensor | None) -> torch.Tensor:
     if where is None:
         return tensor
-    return tensor.view(_BITS[tensor.itemsize]).masked_fill(where.to(tensor.device), 0).view(tensor.dtype)
+    return tensor.view(INTEGERS[tensor.itemsize]).masked_fill(where.to(tensor.device), 0).view(tensor.dtype)
 
 
 class Objection(NamedTuple):

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import torch
 
+from grader.devices.arena import INTEGERS
 from grader.devices.protocol import SandboxDevice
 from grader.recording.recorder import Recorder
 from grader.toolchains.protocol import ReturnError
-
-_BITS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def checked_results(
@@ -51,11 +50,11 @@ def record_results(
 
 def deliver(result: torch.Tensor, output: torch.Tensor) -> None:
     """What nothing wrote keeps the judge's own poison, by which it knows such elements."""
-    if not (output.is_floating_point() and output.itemsize in _BITS):
+    if not (output.is_floating_point() and output.itemsize > 1):
         output.copy_(result.detach())
         return
 
-    bits, target = (tensor.detach().view(_BITS[output.itemsize]) for tensor in (result, output))
+    bits, target = (tensor.detach().view(INTEGERS[output.itemsize]) for tensor in (result, output))
     torch.where(bits == -1, target, bits, out=target)
 
 
