@@ -21,7 +21,7 @@ def trials(
 ) -> list[Trial]:
     spec, reference, device = submission.problem.spec, submission.reference, machine.device
     if inputs is not None:
-        return [custom_trial(spec, reference, inputs, device.torch_device)]
+        return [custom_trial(spec, reference, inputs, submission.language, device.torch_device)]
     if submission.cases is not None:
         return hidden_trials(spec, reference.only(submission.cases), seed, device.torch_device)
     if mode is Mode.RUN and not spec.examples:

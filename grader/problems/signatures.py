@@ -1,7 +1,7 @@
 """How `solve` is declared in each language."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from grader.languages import Language
@@ -76,6 +76,12 @@ def cuda_parameters(spec: Spec) -> tuple[CudaParameter, ...]:
         value = value or name
         parameters.append(CudaParameter(types.get(value, "int"), name, value, choices.get(value, ())))
     return tuple(parameters)
+
+
+def beyond_cuda_int(inputs: Mapping[str, object]) -> str | None:
+    """The name of a scalar that a CUDA `solve` would get only the low bits of."""
+    scalars = ((name, value) for name, value in inputs.items() if isinstance(value, int))
+    return next((name for name, value in scalars if not -(2**31) <= value < 2**31), None)
 
 
 def is_default_cuda_call(spec: Spec) -> bool:

@@ -205,6 +205,7 @@ class Recorder:
     def _buffer(self, storage: UntypedStorage) -> int:
         """The storage's number in the recording, of which it is now a part."""
         if storage in self._buffers:
+            self._note_growth(storage)
             return self._buffers[storage]
 
         self._buffers[storage] = len(self._buffers)
@@ -222,6 +223,12 @@ class Recorder:
 
         self._scratch[storage] = self._scratch[storage].model_copy(update=details)
         return self._buffers[storage]
+
+    def _note_growth(self, storage: UntypedStorage) -> None:
+        """`resize_` keeps the values, so a replay can have the larger buffer from the start."""
+        if (scratch := self._scratch.get(storage)) and (size := storage.nbytes()) > scratch.size:
+            contents = scratch.contents.ljust(size, bytes([SCRATCH_POISON])) if scratch.contents else None
+            self._scratch[storage] = scratch.model_copy(update={"size": size, "contents": contents})
 
     def _pointers_in(self, parts: Sequence[bytes]) -> Iterator[Pointer]:
         storages = {

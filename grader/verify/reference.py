@@ -13,6 +13,7 @@ from grader.judge.checks.compare import EXACT, within
 from grader.judge.rejection import Rejection
 from grader.languages import Language
 from grader.problems import Problem
+from grader.problems.signatures import beyond_cuda_int
 from grader.problems.spec import DType, Spec
 from grader.verify.finding import Finding, raised
 from grader.verify.guesses import check_guesses, check_zeros_in_groups
@@ -106,10 +107,9 @@ def _check_views(spec: Spec, trials: Sequence[Trial]) -> Iterator[Finding]:
 
 def _check_cuda_integers(trials: Sequence[Trial]) -> Iterator[Finding]:
     for trial in trials:
-        for name, value in trial.first.inputs.items():
-            if isinstance(value, int) and not -(2**31) <= value < 2**31:
-                detail = f"case {trial.name!r}: {name} does not fit a CUDA solve's int. Make it a tensor"
-                yield Finding("reference.py", False, detail)
+        if name := beyond_cuda_int(trial.first.inputs):
+            detail = f"case {trial.name!r}: {name} does not fit a CUDA solve's int. Make it a tensor"
+            yield Finding("reference.py", False, detail)
 
 
 def _is_view(value: object) -> bool:

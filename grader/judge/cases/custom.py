@@ -13,7 +13,9 @@ from grader.judge.cases.reference import Reference
 from grader.judge.cases.trials import Trial
 from grader.judge.checks.answer import Answer
 from grader.judge.rejection import Rejection
+from grader.languages import Language
 from grader.problems.custom_inputs import InputError, parse_inputs
+from grader.problems.signatures import beyond_cuda_int
 from grader.problems.spec import Spec, TensorArgument
 from grader.results import Failure, Verdict
 
@@ -25,12 +27,18 @@ _log = logging.getLogger(__name__)
 
 
 def custom_trial(
-    spec: Spec, reference: Reference, inputs: Mapping[str, JsonValue], device: torch.device
+    spec: Spec,
+    reference: Reference,
+    inputs: Mapping[str, JsonValue],
+    language: Language,
+    device: torch.device,
 ) -> Trial:
     """Raise `Rejection` for inputs that the problem does not allow."""
     try:
         # The reference runs outside the sandbox, so the judge does not rely on its caller's checks.
         values = checked_inputs(spec, reference, inputs)
+        if language is Language.CUDA and (name := beyond_cuda_int(values)):
+            raise InputError(name, f"In CUDA C++, {name} is an int, which has 32 bits.")
         _try_reference(spec, reference, from_lists(spec, values, _HOST))
     except InputError as error:
         message = f"The input, not your code, is outside the problem's constraints. {error}"

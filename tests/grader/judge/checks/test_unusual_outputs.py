@@ -128,6 +128,30 @@ def test_a_workspace_may_grow_between_calls(grade, tmp_path):
     assert grade(problem, solution("x * 2", solve=solve)).verdict is Verdict.ACCEPTED
 
 
+@pytest.mark.parametrize("first", ["torch.empty(1, device='cuda')", "torch.tensor([1.0], device='cuda')"])
+def test_a_workspace_may_grow_between_launches(grade, tmp_path, first):
+    solve = f"""
+def solve(x, out):
+    launch(x[:1], kept := {first})
+    launch(x[1:], kept.resize_(len(x))[1:])
+    out.copy_(kept)
+"""
+    problem = write(tmp_path, argument(), computing("x.double() * 2"))
+
+    assert grade(problem, solution("x * 2", solve=solve)).verdict is Verdict.ACCEPTED
+
+
+def test_a_custom_integer_must_fit_a_cuda_parameter(grader, tmp_path):
+    arguments = '{ name = "step", role = "scalar", type = "int" }, ' + argument()
+    reference = "def reference(x, step):\n    return {'out': x.double() + step}"
+    problem = write(tmp_path, arguments, reference, inputs=", step = 2", cuda=True)
+    inputs = {"x": [1], "step": 2**31}
+    result = grader.grade(problem, "// Not reached.", Mode.RUN, inputs=inputs, language=Language.CUDA)
+
+    assert result.failure.argument == "step"
+    assert result.failure.message.endswith("In CUDA C++, step is an int, which has 32 bits.")
+
+
 def test_a_large_variable_keeps_its_initial_values_and_may_be_copied(grade, tmp_path):
     problem = write(tmp_path, argument(), computing("x.double() * 2"), cuda=True)
     source = """
