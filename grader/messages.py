@@ -168,6 +168,16 @@ class Prepare(Binary):
     """One for each of the recording's modules. The virtual GPU needs none."""
 
 
+class SpotCheck(Binary):
+    """Has the virtual GPU run a few blocks of a recording that is too large for it, on made-up values."""
+
+    kind: Literal["spot check"] = "spot check"
+    slots: tuple[Slot, ...]
+    recording: Recording
+    indices: dict[str, bytes]
+    """The index inputs that keep their real values."""
+
+
 class Site(Frozen):
     """Where in a replay the virtual GPU has found a fault."""
 
@@ -383,9 +393,8 @@ class Failed(Frozen):
     site: Site | None = None
 
 
-Request = (
-    Open | Attach | Load | Call | Prepare | Replay | Experiment | Compile | Compiled | Assemble | ProfileSteps
-)
+_ReplayerRequest = Prepare | Replay | Experiment | SpotCheck
+Request = Open | Attach | Load | Call | _ReplayerRequest | Compile | Compiled | Assemble | ProfileSteps
 Reply = Ready | Called | Prepared | Replayed | Experimented | Failed | Needed | Compiling | Profiled
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="kind")])

@@ -12,6 +12,7 @@ from grader.devices.arena import Arena
 from grader.devices.experiments import Experiments, warm_up_experiments
 from grader.devices.protocol import DeviceError, Program, SandboxDevice
 from grader.devices.replay import static_memory
+from grader.devices.virtual.spot_check import spot_check
 from grader.messages import (
     REQUESTS,
     Experiment,
@@ -23,6 +24,7 @@ from grader.messages import (
     Replayed,
     Reply,
     Request,
+    SpotCheck,
     as_text,
 )
 from grader.processes.opening import open_and_attach
@@ -62,6 +64,9 @@ class Replayer:
                 return self._prepare(request)
             if isinstance(request, Replay):
                 return self._replay(request)
+            if isinstance(request, SpotCheck):
+                spot_check(request, self._device.properties)
+                return Replayed()
 
             assert isinstance(request, Experiment)
             reply = self._experiments.run(request)

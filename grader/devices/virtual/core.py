@@ -21,13 +21,14 @@ Trouble = IntEnum(
     "Trouble",
     "NONE MALFORMED UNSUPPORTED OUT_OF_MEMORY BAD_LAUNCH OUT_OF_BOUNDS MISALIGNED RACE OPERAND_CHANGED "
     "MISSED_BARRIER DEADLOCK ASSERTION ILLEGAL_INSTRUCTION UNWRITTEN_READ NON_FINITE EARLY_ACCESS "
-    "LANE_RACE",
+    "LANE_RACE OUT_OF_TIME",
     start=0,
 )
 
 NO_REGION, SHARED_REGION, LOCAL_REGION, VARIABLE_REGION = -1, -2, -3, -4
 EVERY_LINE = -1
 LOAD = 0
+PAGE_BYTES = 4096
 
 # The party is a torch operator, which the finding's detail names.
 NO_THREAD = -1
@@ -60,6 +61,8 @@ class Settings(ctypes.Structure):
         ("replaced", c_int32),
         ("replaced_line", c_int32),
         *((name, c_uint32) for name in ("filler", "spoils_loads", "doubts_loads", "sampled", "sample_seed")),
+        *((name, c_uint32) for name in ("milliseconds", "ignores_values")),
+        ("lone_cluster", c_uint64),
     )
 
 
@@ -72,6 +75,7 @@ class Region(ctypes.Structure):
         ("can_race", c_uint32),
         ("element_bytes", c_uint32),
         ("before_predecessor", c_void_p),
+        ("made_pages", c_void_p),
     )
 
 

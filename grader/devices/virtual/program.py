@@ -20,7 +20,8 @@ from grader.devices.replay import (
 )
 from grader.devices.virtual import core
 from grader.devices.virtual.core import Trouble
-from grader.devices.virtual.findings import Label, as_error
+from grader.devices.virtual.findings import as_error
+from grader.devices.virtual.layout import address_of, addresses_of, labels_of
 from grader.devices.virtual.module import VirtualModule
 from grader.devices.virtual.observation import Observation
 from grader.devices.virtual.stopwatch import microseconds
@@ -35,10 +36,7 @@ from grader.devices.virtual.suspicions import (
 from grader.devices.virtual.written import note_copied, note_written, unwritten_reads
 from grader.messages import Lap, Prepare, Replay, Replayed
 from grader.recording.recorder import SCRATCH_POISON
-from grader.recording.schema import Copy, Launch, Operator, Scratch, Step
-
-# Buffers lie so far apart that no stray index reaches from one into another.
-_FIRST_ADDRESS, _SPACING = 1 << 56, 1 << 37
+from grader.recording.schema import Copy, Launch, Operator, Step
 
 _Suspicions = dict[tuple[int, int], Found]
 """By kind and line."""
@@ -56,15 +54,8 @@ class VirtualProgram:
             variable_of(each, self.modules) if each.variable else torch.empty(each.size, dtype=torch.uint8)
             for each in recording.scratch
         ]
-        self._addresses = [_FIRST_ADDRESS + number * _SPACING for number in range(len(request.slots))]
-        for memory, each in zip(self._scratch, recording.scratch, strict=True):
-            spaced = _FIRST_ADDRESS + len(self._addresses) * _SPACING
-            self._addresses.append(memory.data_ptr() if each.variable else spaced)
-
-        self._labels = [
-            Label(slot.name, getattr(torch, slot.dtype).itemsize, _OUTPUT_ADVICE) for slot in self._slots
-        ]
-        self._labels += map(_label_of, recording.scratch)
+        self._addresses = addresses_of(request.slots, recording, self.modules)
+        self._labels = labels_of(request.slots, recording)
 
     def anticipate(self, request: Replay) -> None:
         """There is nothing to build."""
@@ -237,25 +228,13 @@ class VirtualProgram:
         for number, (memory, written) in enumerate(zip(buffers, states, strict=True)):
             if is_variable[number]:
                 # Its module has a region for it, and this one only keeps the numbers right.
-                yield core.Region(_FIRST_ADDRESS + number * _SPACING)
+                yield core.Region(address_of(number))
             else:
                 flags = None if written is None else written.data_ptr()
                 yield core.Region(
                     *(self._addresses[number], len(memory), memory.data_ptr(), flags, can_race[number]),
                     self._labels[number].element_bytes or 1,
                 )
-
-
-_OUTPUT_ADVICE = "An output starts with arbitrary values, so set it before you add to it."
-
-
-def _label_of(scratch: Scratch) -> Label:
-    if scratch.line:
-        advice = "Memory from torch.empty or cudaMalloc starts with arbitrary values."
-        return Label(f"the buffer from line {scratch.line}", scratch.element_bytes, advice)
-
-    advice = "Of what this call did not get from torch.empty, zeros, full or cudaMalloc, only 1 MB is kept."
-    return Label("a table" if scratch.contents else "a buffer", advice=advice)
 
 
 def _with_earlier_bytes(region: core.Region, memory: torch.Tensor) -> core.Region:

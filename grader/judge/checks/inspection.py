@@ -1,4 +1,5 @@
 """Beside a card, the small cases' recordings run on the virtual GPU too, which sees what outputs cannot show.
+So do a few blocks of the larger cases, since a launcher may keep its fastest kernel for those.
 
 Each begins once it is recorded, on a spare core, in a sandbox and an arena that the runner cannot reach.
 """
@@ -20,10 +21,10 @@ from grader.judge.checks.rules import check_accesses
 from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection, with_evidence
 from grader.judge.scorecard import Scorecard
-from grader.judge.sessions.replayer import Replayable, ReplayerSession, replayer_session
+from grader.judge.sessions.replayer import Replayable, ReplayerSession, replayer_session, spot_check_of
 from grader.judge.sessions.reports import FINDINGS
 from grader.judge.submission import Submission
-from grader.messages import Reason
+from grader.messages import Reason, SpotCheck
 from grader.recording.schema import Recording
 from grader.results import Verdict
 from grader.sandbox.cgroup import usable_cores
@@ -39,7 +40,7 @@ class _Inspection:
     trial: Trial
     configuration: str | None
     recording: Recording
-    arguments: Arguments
+    subject: Arguments | SpotCheck
     rejection: Rejection | None = None
     is_done: bool = False
 
@@ -74,13 +75,14 @@ class Inspections:
                 self._conclude()
 
     def expect(self, trials: Sequence[Trial]) -> None:
-        self._arena_bytes = max((trial.first.arena_bytes for trial in trials if trial.is_small), default=0)
+        self._arena_bytes = max((trial.first.arena_bytes for trial in trials if trial.is_small), default=1)
 
     def begin(self, trial: Trial, recording: Recording, configuration: str | None) -> None:
-        if not (self._room and trial.is_small):
+        if not self._room:
             return
 
-        self._all.append(_Inspection(trial, configuration, recording, trial.first.on_host()))
+        subject = trial.first.on_host() if trial.is_small else spot_check_of(trial.first, recording)
+        self._all.append(_Inspection(trial, configuration, recording, subject))
         self._queue.put(self._all[-1])
         waiting = sum(not each.is_done for each in self._all)
         if len(self._inspectors) < min(self._room, waiting):
@@ -103,9 +105,13 @@ class Inspections:
 
     def _inspect(self, replayer: ReplayerSession, inspection: _Inspection) -> Rejection | None:
         """Raises what has ended the sandbox."""
-        trial, recording, arguments = inspection.trial, inspection.recording, inspection.arguments
+        trial, recording, arguments = inspection.trial, inspection.recording, inspection.subject
         exhibit = self._card.exhibits.of(trial, inspection.configuration)
         try:
+            if isinstance(arguments, SpotCheck):
+                replayer.spot_check(arguments)
+                return None
+
             with with_evidence(trial, arguments, recording):
                 replayer.prepare(Replayable(recording, cubins=()), arguments)
                 observed = checked_replay(self._submission, replayer, arguments, exhibit).observed

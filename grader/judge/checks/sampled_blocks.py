@@ -1,7 +1,8 @@
 """Where the benchmark is too large to run, a few of its blocks are run on the hard values.
 
-Only the elements that they write are judged. So this needs blocks that finish their elements alone: one
-launch, with no atomics. Whatever else goes wrong may come from the sampling, and is left for a GPU to judge.
+Beyond a spot check, only the elements that they write are judged. So this needs blocks that finish their
+elements alone: one launch, with no atomics. Whatever else goes wrong may come from the sampling, and is left
+for a GPU to judge.
 """
 
 import math
@@ -17,7 +18,8 @@ from grader.judge.checks.compare import same_bits, within, zeroed
 from grader.judge.checks.hard_values import naming_values
 from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection
-from grader.judge.sessions.replayer import Replayable, ReplayerSession
+from grader.judge.sessions.replayer import Replayable, ReplayerSession, spot_check_of
+from grader.judge.sessions.reports import FINDINGS
 from grader.judge.submission import Submission
 from grader.messages import Replay
 from grader.recording.schema import Copy, Fill, Launch, Recording
@@ -43,6 +45,13 @@ def check_sampled_blocks(
 ) -> None:
     """This may end the replayer, so it comes last."""
     whole, arena = benchmark.whole, replayer.arena
+    try:
+        replayer.spot_check(spot_check_of(whole, steps.recording))
+    except Rejection as rejection:
+        if rejection.reason in FINDINGS:
+            raise
+        return
+
     if not (blocks := _affordable_blocks(submission, whole, steps.recording)):
         return
 

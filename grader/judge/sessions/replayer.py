@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+import torch
+
 from grader.devices.arena import Arena
 from grader.judge.cases.arguments import Arguments
 from grader.judge.cases.staging import Outcome, StagedCase
@@ -22,9 +24,12 @@ from grader.messages import (
     Replay,
     Replayed,
     Request,
+    SpotCheck,
 )
 from grader.problems import Problem
 from grader.recording.schema import Recording
+
+_MAX_INDEX_BYTES = 1 << 20
 
 
 class Replayable(NamedTuple):
@@ -92,11 +97,25 @@ class ReplayerSession:
         """The caller fills the arena, and reads it."""
         self._ask(request, Replayed, seconds)
 
+    def spot_check(self, request: SpotCheck) -> None:
+        self._ask(request, Replayed)
+
     def _ask(self, request: Request, expected: type[Expected], seconds: float | None = None) -> Expected:
         try:
             return self._sandbox.ask(request, expected, seconds or self._case_seconds)
         except Rejection as rejection:
             raise dataclasses.replace(rejection, recording=None, is_replayed=True) from None
+
+
+def spot_check_of(arguments: Arguments, recording: Recording) -> SpotCheck:
+    """This copies from the card, so it belongs inside a turn."""
+    indices = {
+        name: value.contiguous().view(-1).view(torch.uint8).numpy(force=True).tobytes()
+        for name, slot in arguments.slots.items()
+        if slot.index and slot.strides is None and 0 < slot.size <= _MAX_INDEX_BYTES
+        if isinstance(value := arguments.inputs.get(name), torch.Tensor)
+    }
+    return SpotCheck(slots=tuple(arguments.slots.values()), recording=recording, indices=indices)
 
 
 @contextmanager

@@ -23,6 +23,7 @@ enum class Trouble : int32_t {
     NonFinite,
     EarlyAccess,
     LaneRace,
+    OutOfTime,
 };
 
 enum class Access : int32_t { Load, Store, Atomic };

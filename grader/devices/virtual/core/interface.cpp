@@ -10,6 +10,7 @@ struct Buffer {
     u8* states;  // For each byte whether it has been written, or null if all have.
     u32 can_race, element_bytes;
     const u8* before_predecessor;
+    u8* made_pages;
 };
 
 // For each byte of a buffer or a variable, the element of a tallied input that it stands for.
@@ -79,6 +80,7 @@ void map_memory(Launch& launch, const Buffer* buffers, u32 count) {
         regions.back().states = launch.settings.checked ? buffers[number].states : nullptr;
         regions.back().can_race = launch.settings.checked && buffers[number].can_race;
         regions.back().before_predecessor = buffers[number].before_predecessor;
+        regions.back().made_pages = buffers[number].made_pages;
         regions.back().element_bytes = std::max(buffers[number].element_bytes, 1u);
     }
 

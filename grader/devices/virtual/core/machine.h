@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <ctime>
 #include <map>
 #include <set>
 
@@ -242,6 +243,15 @@ struct Settings {
 
     // Unless this is 0, only so many clusters run: one from each equal stretch of the grid.
     u32 sampled, sample_seed;
+
+    // The rest is for spot_check.py. Unless this is 0, the launch is cut off after so much processor time.
+    u32 milliseconds;
+
+    // A store races with a load even if it changes nothing.
+    u32 ignores_values;
+
+    // Unless this is 0, only the cluster with this number runs, counted from 1.
+    u64 lone_cluster;
 };
 
 // There are four kinds of suspicion, and many of one must not crowd out another. core.py mirrors the total.
@@ -277,10 +287,15 @@ struct Launch {
     u64 grid_workspace = 0;
     u64 changes = 0;  // Rises whenever something happens that a waiting thread could notice.
     u64 ticks = 0, stretches = 0;
+    std::clock_t deadline = 0;
 
     // By stretch and byte, the lanes that raced in an earlier run, and get `filler` in this one.
     std::map<std::pair<u64, u64>, Mask> spoiled_lanes;
     std::set<std::pair<u64, u64>> doubted_loads;
+
+    void check_time() const {
+        if (deadline && std::clock() > deadline) throw Finding(Trouble::OutOfTime);
+    }
 
     // Notes the first of its kind for each line. Says whether the line's values are to be replaced.
     bool suspect(Trouble trouble, s32 line, const std::function<Finding()>& finding);

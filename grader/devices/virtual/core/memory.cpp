@@ -8,6 +8,9 @@ namespace {
 constexpr u32 kMaxStrays = 1 << 20;
 constexpr s64 kFarthestStray = 1 << 24;
 
+// core.py mirrors this.
+constexpr u64 kPageBytes = 4096;
+
 bool is_in_window(u64 address, u64 window) { return address - window + kWindowBytes < 2 * kWindowBytes; }
 
 u64 distance(u64 start, u64 size, u64 address) {
@@ -23,6 +26,20 @@ Region* nearest(std::deque<Region>& regions, u64 address) {
     bool is_before_nearer = after == regions.end() || distance(before.address, before.size, address) <=
                                                           distance(after->address, after->size, address);
     return is_before_nearer ? &before : &*after;
+}
+
+// As floats of any width, these bytes are positive and of moderate size.
+void make_up_values(Region& region, u64 offset, u32 size) {
+    for (u64 page = offset / kPageBytes; page * kPageBytes < offset + size; page++) {
+        if (std::exchange(region.made_pages[page], true)) continue;
+
+        for (u64 at = page * kPageBytes; at < std::min(region.size, (page + 1) * kPageBytes); at += 8) {
+            u64 mixed = (region.address + at) * 0x9E37'79B9'7F4A'7C15;
+            mixed = (mixed ^ mixed >> 32) * 0x9E37'79B9'7F4A'7C15;
+            u64 word = (mixed >> 4 & 0x0707'0707'0707'0707) | 0x3838'3838'3838'3838;
+            std::memcpy(region.bytes + at, &word, std::min<u64>(8, region.size - at));
+        }
+    }
 }
 
 // Tells of an address in shared memory by the array that it is in or near.
@@ -86,8 +103,10 @@ u64 Accessor::locate_anew(int lane, u64 address, u32 size, u32 alignment, Access
     }
     if (address & (alignment - 1)) throw finding(Trouble::Misaligned, lane, offset, alignment, access);
 
-    // Each lane has a stack of its own at the same addresses.
-    if (region_ == &warp_.stacks) size_ = 0;
+    if (region_->made_pages) make_up_values(*region_, offset, size);
+
+    // The next access must come here too. Each lane has a stack of its own at the same addresses.
+    if (region_ == &warp_.stacks || region_->made_pages) size_ = 0;
     return base + offset;
 }
 

@@ -63,6 +63,9 @@ struct Region {
 
     // In a dependent launch, the bytes as they were before the launch that it may overtake.
     const u8* before_predecessor = nullptr;
+
+    // If there is a flag for each page, a page is given made-up values when it is first reached.
+    u8* made_pages = nullptr;
 };
 
 // Shared memory and stacks, which start poisoned for each block.

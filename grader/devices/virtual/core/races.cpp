@@ -107,7 +107,8 @@ void Accessor::check_write(int lane, u64 offset, u32 size, const u8* value, Acce
 
         // Warps that hold the same element may each have rounded it in their own way.
         bool may_be_copy = is_writer_concurrent && region_->owner && cell.writer.pc == own.pc;
-        if ((is_writer_concurrent || is_reader_concurrent) &&
+        bool goes_by_value = !(warp_.launch->settings.ignores_values && is_reader_concurrent);
+        if ((is_writer_concurrent || is_reader_concurrent) && goes_by_value &&
             (std::memcmp(region_->bytes + offset + at, value + at, cell_size) == 0 ||
              (may_be_copy && is_made_by_triton(warp_.launch->kernel)))) {
             bool was_unwritten = region_->states && region_->states[offset + at] != kWritten;

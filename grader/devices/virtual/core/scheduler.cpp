@@ -62,6 +62,8 @@ bool take_turn(Launch& launch, Warp& warp) {
 // Says whether the cluster has finished.
 bool run_until_idle(Launch& launch, Cluster& cluster) {
     for (int idle_turns = 0; cluster.barrier.live_threads > 0;) {
+        launch.check_time();
+
         u64 changes = launch.changes;
         bool has_run = false, has_yielded = false;
         for_each_warp(cluster, [&](Warp& next) {
@@ -90,6 +92,8 @@ u64 in_turn(const Launch& launch, u64 started, u64 total, u64 room) {
 }
 
 u64 in_sample(const Launch& launch, u64 started, u64 stretch) {
+    if (launch.settings.lone_cluster) return std::min(launch.settings.lone_cluster, stretch) - 1;
+
     u64 mixed = (launch.settings.sample_seed + started + 1) * 0x9E37'79B9'7F4A'7C15;
     return started * stretch + (mixed >> 32) % stretch;
 }
@@ -116,8 +120,11 @@ u64 fingerprint(const Launch& launch, const std::vector<std::unique_ptr<Cluster>
 void run(Launch& launch) {
     check_launch(launch);
     const u64 all = volume(launch.settings.grid) / volume(launch.settings.cluster);
-    const u64 total = launch.settings.sampled ? std::min<u64>(all, launch.settings.sampled) : all;
+    const u64 wanted = launch.settings.lone_cluster ? 1 : launch.settings.sampled;
+    const u64 total = wanted ? std::min(all, wanted) : all;
     const u64 room = resident_clusters(launch);
+    if (u32 allowed = launch.settings.milliseconds)
+        launch.deadline = std::clock() + allowed * (CLOCKS_PER_SEC / 1000);
 
     std::vector<std::unique_ptr<Cluster>> waiting;
     std::unique_ptr<Cluster> vacant;

@@ -10,6 +10,7 @@ namespace {
 
 // A loop that shows no sign of waiting still lets others run after this many rounds.
 constexpr u32 kRoundsPerTurn = 1 << 15;
+constexpr u32 kRoundsPerLookAtClock = 32;
 constexpr size_t kRememberedPolls = 8;
 
 // Of the lanes that are at this instruction, those whose partners are here too.
@@ -64,6 +65,7 @@ void run_strand(Warp& warp, u32 pc, Mask lanes, u32 next_pc, u32& rounds) {
             u32 target = *instruction.target;
             bool yields =
                 target <= pc && (std::exchange(warp.is_spinning, false) || ++rounds > kRoundsPerTurn);
+            if (target <= pc && rounds % kRoundsPerLookAtClock == 0) warp.launch->check_time();
             if (active == lanes && !yields) {
                 pc = target;
                 continue;

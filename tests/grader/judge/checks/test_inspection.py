@@ -57,9 +57,10 @@ def inspect(grader):
     blind.sees_accesses = False
     machine = dataclasses.replace(grader._machine, device=blind)
     problem = load_problem(Path(__file__).parents[2] / "problems/add")
-    (trial,) = example_trials(problem.spec, torch.device("cpu"))
+    (example,) = example_trials(problem.spec, torch.device("cpu"))
 
-    def inspect(*extras, then=None):
+    def inspect(*extras, then=None, is_small=True):
+        trial = dataclasses.replace(example, is_small=is_small)
         card = Scorecard(blind.description, Mode.RUN, None)
         with Inspections(machine, Submission(problem, "", Language.TRITON), card) as inspections:
             inspections.expect(card.enter([trial], blind))
@@ -101,6 +102,12 @@ def test_a_finding_decides(inspect, later):
 
     failure = raised.value.failure
     assert (failure.case, failure.line, failure.diagnosis.cause) == ("Example 1", 7, "out_of_bounds")
+
+
+def test_a_large_case_is_spot_checked(inspect):
+    assert inspect("", LACKING, is_small=False).unchecked is None
+    with pytest.raises(Rejection, match="outside its memory"):
+        inspect(STRAY_READ, is_small=False)
 
 
 def test_a_lacking_instruction_is_named_and_the_verdict_stands(inspect):
