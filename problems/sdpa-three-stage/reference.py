@@ -57,6 +57,16 @@ def large_scores(draw: Draw, N: int, D: int) -> Inputs:
     return {"Q": Q, "K": K, "V": draw.normal(N, D)}
 
 
+def spread_scores(draw: Draw, N: int, D: int) -> Inputs:
+    """Large scores, but those of every third row lie so far apart that only its true maximum will do."""
+    inputs = large_scores(draw, N, D)
+
+    # Each of these queries sums to zero, and matches one key.
+    matched = inputs["K"][draw.integers(N // 3, low=0, high=N - 1)]
+    inputs["Q"][2::3] = 96 * (matched - matched.flip(1))
+    return inputs
+
+
 def level_scores(draw: Draw, N: int, D: int) -> Inputs:
     """Scores near 180 or -180 at any D. All keys are equal, so no rounding of a score changes the weights."""
     size = round((180 / D**0.5) ** 0.5)
@@ -74,13 +84,13 @@ CASES = [
     Case("N=7, D=8", normal, N=7, D=8),
     Case("N=16, D=16", normal, N=16, D=16),
     Case("N=33, D=32", normal, N=33, D=32),
-    Case("N=40, D=64, large scores", large_scores, N=40, D=64),
+    Case("N=40, D=64, large scores", spread_scores, N=40, D=64),
     Case("N=100, D=8", normal, N=100, D=8),
     Case("N=65, D=64", normal, N=65, D=64),
     Case("N=129, D=32", normal, N=129, D=32),
     Case("N=256, D=16", normal, N=256, D=16),
     Case("N=500, D=64", normal, N=500, D=64),
-    Case("N=512, D=64, large scores", large_scores, N=512, D=64),
+    Case("N=512, D=64, large scores", spread_scores, N=512, D=64),
 ]
 BENCHMARK = Case("N=512, D=64", normal, N=512, D=64)
 VALUE_KINDS = {"large scores": far_scores}
