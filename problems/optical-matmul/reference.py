@@ -125,7 +125,7 @@ CASES = [
     case(B=3, M=5, N=7, K=3, levels=2, a=(-0.5, 1.0), b=(-2.0, 0.7), lut_min=0.0),
     case(B=2, M=9, N=13, K=37, levels=4, a=(-1.0, 1.2), b=(-0.8, 1.3), lut_min=0.5),
     case(B=2, M=17, N=11, K=64, levels=9, a=(0.0, 1.7), b=(-1.0, 3.0), lut_min=0.7),
-    case(B=1, M=131, N=133, K=70, levels=16, a=(-2.1, 1.9), b=(-0.6, 0.5), lut_min=0.3),
+    case(B=2, M=131, N=261, K=135, levels=16, a=(-2.1, 1.9), b=(-0.6, 0.5), lut_min=0.3),
     case(B=5, M=257, N=129, K=1001, levels=4, a=(-1.0, 1.2), b=(-1.4, 1.3), lut_min=0.5, cpu=False),
     case(B=2, M=2048, N=515, K=64, levels=256, a=(0.0, 1.0), b=(-4.0, 4.0), lut_min=0.1, cpu=False),
 ]
