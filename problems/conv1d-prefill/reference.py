@@ -145,6 +145,15 @@ def mixed(draw: Draw, seq_len: int, W: int, **sizes) -> Inputs:
     return prompt(draw, load_idx, snapshots, seq_len=seq_len, W=W, S=S, **sizes)
 
 
+def many(draw: Draw, seq_len: int, **sizes) -> Inputs:
+    """A snapshot every seven tokens, back from the end. The load slot gets one from the middle."""
+    offsets = range(seq_len, -1, -7)
+    S = len(offsets) + 2
+    slots = draw.layout.sample(range(S), len(offsets))
+    load_idx = slots[len(slots) // 2]
+    return prompt(draw, load_idx, list(zip(slots, offsets, strict=True)), seq_len=seq_len, S=S, **sizes)
+
+
 def regular(draw: Draw, seq_len: int, **sizes) -> Inputs:
     """A snapshot every 256 tokens, and the last into the load slot."""
     offsets = [*range(256, seq_len, 256), seq_len]
@@ -195,7 +204,7 @@ CASES = [
     case(mixed, 2, T=3, C=33, W=4, R=3, dtype=float32, resume=False, silu=False),
     case(mixed, 9, T=11, C=21, W=1, R=2, dtype=float32, resume=True, silu=True),
     case(mixed, 131, T=270, C=35, W=3, R=5, dtype=bfloat16, resume=False, silu=False),
-    case(mixed, 35, T=35, C=531, W=4, R=3, dtype=bfloat16, resume=True, silu=True),
+    case(many, 256, T=256, C=528, W=4, R=3, dtype=bfloat16, resume=True, silu=True),
     case(mixed, 1000, T=1031, C=2049, W=5, R=8, dtype=float32, resume=True, silu=True),
     case(mixed, 3, T=512, C=8448, W=5, R=4, dtype=bfloat16, resume=True, silu=True, cpu=False),
     case(regular, 4097, T=8192, C=1024, W=2, R=1, dtype=float32, resume=False, silu=False, cpu=False),

@@ -142,7 +142,7 @@ CASES = [
     case(mixed, B=9, C=131, W=5, R=6, dtype=bfloat16, silu=True),
     case(mixed, B=4, C=1101, W=4, R=3, dtype=bfloat16, silu=True),
     case(mixed, B=67, C=2049, W=5, R=8, dtype=float32, silu=True),
-    case(in_place, B=128, C=4099, W=3, R=2, dtype=float32, silu=False, S=128),
+    case(in_place, B=255, C=2051, W=3, R=2, dtype=float32, silu=False, S=255),
     case(mixed, B=100, C=8448, W=4, R=4, dtype=bfloat16, silu=True),
 ]
 BENCHMARK = case(in_place, B=256, C=8448, W=4, R=3, dtype=bfloat16, silu=True, S=288)

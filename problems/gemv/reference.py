@@ -29,6 +29,11 @@ def normal(draw: Draw, M: int, N: int) -> Inputs:
     return {"A": draw.normal(M, N), "x": draw.normal(N)}
 
 
+def positive(draw: Draw, M: int, N: int) -> Inputs:
+    """For a lone sum, which must not cancel: the tolerance follows its size."""
+    return {name: values.abs() for name, values in normal(draw, M, N).items()}
+
+
 def beyond_16_bits(draw: Draw, M: int, N: int) -> Inputs:
     """Too large and too small for float16, with terms that cancel in pairs, too finely for bfloat16."""
     pairs = torch.arange(N, device=draw.device) // 2
@@ -38,21 +43,24 @@ def beyond_16_bits(draw: Draw, M: int, N: int) -> Inputs:
 
     # TF32 holds integers up to 2048 exactly, and cuts both values of a pair in x alike.
     A = (1024 + signs * draw.integers(M, N, low=1, high=32)) * scales
-    x = draw.normal(N)[pairs] * signs / scales
-    return {"A": A, "x": x}
+    x = draw.normal(N)[pairs]
+
+    # As in `positive`, a lone sum must not come near zero.
+    return {"A": A, "x": (x.abs() if M == 1 else x) * signs / scales}
 
 
 def case(M: int, N: int) -> Case:
     return Case(f"M={M}, N={N}", normal, M=M, N=N)
 
 
-# The tolerance follows the output's RMS, so a case with sums has too many rows for all to be near zero.
+# The tolerance follows the output's RMS, so signed sums come in too many rows for all to be near zero.
 CASES = [
     case(M=1, N=1),
     case(M=19, N=7),
     case(M=32, N=64),
     Case("M=33, N=68, beyond 16 bits", beyond_16_bits, M=33, N=68),
     case(M=131, N=33),
+    Case("M=1, N=5002, positive", positive, M=1, N=5002),
     case(M=17, N=1025),
     case(M=13, N=2303),
     case(M=67, N=8191),

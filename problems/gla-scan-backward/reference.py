@@ -144,7 +144,7 @@ CASES = [
     case(ordinary, B=2, H=3, L=3, D=16),
     case(clamped_gates, B=1, H=1, L=45, D=16),
     case(slow_gates, B=1, H=2, L=67, D=16),
-    case(ordinary, B=1, H=1, L=19, D=32),
+    case(ordinary, B=1, H=1, L=64, D=64),
     case(slow_gates, B=1, H=1, L=33, D=64, cpu=False),
     case(ordinary, B=2, H=2, L=256, D=64, cpu=False),
     case(clamped_gates, B=3, H=2, L=300, D=32),

@@ -139,18 +139,19 @@ def case(make, B: int, H: int, L: int, D: int, dtype: torch.dtype, cpu: bool = T
 
 
 CASES = [
-    case(ordinary, B=1, H=2, L=1, D=16, dtype=float32),
+    case(ordinary, B=1, H=2, L=1, D=16, dtype=bfloat16),
     case(tiny_queries, B=1, H=1, L=12, D=16, dtype=float32),
     case(short_memory, B=1, H=1, L=8, D=16, dtype=float32),
     case(long_memory, B=1, H=1, L=150, D=16, dtype=float32),
-    case(ordinary, B=2, H=3, L=5, D=16, dtype=float32),
+    case(ordinary, B=2, H=3, L=5, D=16, dtype=float16),
+    case(ordinary, B=1, H=2, L=3, D=64, dtype=float16),
     case(clamped_gates, B=1, H=1, L=60, D=16, dtype=float32),
     case(ordinary, B=1, H=1, L=63, D=32, dtype=float16),
     case(slow_gates, B=1, H=1, L=140, D=16, dtype=float32),
     case(slow_gates, B=1, H=1, L=65, D=64, dtype=bfloat16),
     case(ordinary, B=2, H=2, L=256, D=32, dtype=bfloat16),
     case(clamped_gates, B=3, H=2, L=300, D=32, dtype=float32),
-    case(slow_gates, B=2, H=3, L=1000, D=64, dtype=float32),
+    case(slow_gates, B=1, H=2, L=2100, D=64, dtype=float32),
     case(slow_gates, B=1, H=4, L=2049, D=64, dtype=float16, cpu=False),
 ]
 BENCHMARK = case(slow_gates, B=4, H=16, L=4096, D=64, dtype=bfloat16)

@@ -41,7 +41,10 @@ CASES = [
     case(M=7, N=19, K=40),
     case(M=65, N=71, K=72),
     case(M=128, N=128, K=256),
-    case(M=130, N=9, K=328),
+    # Long enough for a pipeline of four stages to come round to its first phase again.
+    case(M=130, N=9, K=584),
+    # More tiles of 64 x 64 than an H100 has multiprocessors.
+    case(M=1031, N=456, K=24),
     case(M=1153, N=899, K=1032, cpu=False),
 ]
 BENCHMARK = case(M=4096, N=4096, K=4096)

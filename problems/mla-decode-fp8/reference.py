@@ -183,10 +183,11 @@ def spread(count: int, shortest: int, longest: int) -> list[int]:
 
 
 CASES = [
-    Case("H=3, lengths 2 and 70", batch, H=3, lengths=[2, 70]),
+    Case("H=67, lengths 2 and 70", batch, H=67, lengths=[2, 70]),
     Case("H=2, lengths 5, 33 and 97, large scores", batch, H=2, lengths=[5, 33, 97], large_scores=True),
     Case("H=19, lengths 40, 100 and 130, shared pages", batch, H=19, lengths=[40, 100, 130], shared=2),
-    Case("H=4, lengths 0, 1, 63, 64, 65 and 4097", batch, H=4, lengths=[0, 1, 63, 64, 65, 4097]),
+    # Far enough past 4096 for the tokens beyond it to move the result by more than the tolerance.
+    Case("H=4, lengths 0, 1, 63, 64, 65 and 5121", batch, H=4, lengths=[0, 1, 63, 64, 65, 5121]),
     Case("H=1, length 8192", batch, H=1, lengths=[8192], cpu=False),
     Case("H=128, lengths 0 to 4097", batch, H=128, lengths=[0, 1, 63, 64, 65, 1024, 1025, 4097], cpu=False),
     Case(

@@ -120,8 +120,8 @@ def case(fmt: str, M: int, N: int, K: int, remark: str = "", **options) -> Case:
 
 
 CASES = [
-    case("e2m1", M=1, N=5, K=160),
-    case("e2m3", M=7, N=3, K=32),
+    case("e2m1", M=1, N=5, K=1120),
+    case("e2m3", M=1031, N=3, K=32),
     case("e4m3", M=9, N=11, K=64, remark=", small codes", small=True),
     case("e5m2", M=13, N=7, K=96, exponents=(-15, -15)),
     case("e4m3", M=17, N=19, K=96, remark=", beyond float16", exponents=(20, -36)),

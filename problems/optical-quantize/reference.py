@@ -136,7 +136,7 @@ CASES = [
     case(n=515, lo=0.0, hi=0.9, levels=11, lut_min=0.25, noise=True),
     case(n=1100, lo=-3.7, hi=1.3, levels=256, lut_min=0.02),
     case(n=4099, lo=-0.9, hi=2.2, levels=64, lut_min=0.1, noise=True),
-    case(n=1_000_003, lo=-2.0, hi=2.0, levels=129, lut_min=0.05, noise=True),
+    case(n=1_100_003, lo=-2.0, hi=2.0, levels=129, lut_min=0.05, noise=True),
     case(n=3_000_017, lo=-4.0, hi=4.0, levels=256, lut_min=0.0, noise=True, cpu=False),
 ]
 BENCHMARK = case(n=2**25, lo=-1.5, hi=2.5, levels=256, lut_min=0.02)

@@ -96,7 +96,8 @@ CASES = [
     case(halves, n=701, n_exp=6, n_frac=7, threshold=-0.5),
     case(normal, n=2001, n_exp=9, n_frac=12, threshold=30.0),
     case(normal, n=4099, n_exp=1, n_frac=4, threshold=-1.0),
-    case(normal, n=6007, n_exp=1, n_frac=0, threshold=0.75),
+    case(normal, n=6007, n_exp=10, n_frac=11, threshold=-1.0),
+    case(normal, n=600_011, n_exp=1, n_frac=0, threshold=0.75),
     case(normal, n=1_000_003, n_exp=12, n_frac=10, threshold=-1.0, cpu=False),
     case(halves, n=3_000_017, n_exp=5, n_frac=11, threshold=2.0, cpu=False),
 ]

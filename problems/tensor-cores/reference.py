@@ -40,6 +40,8 @@ CASES = [
     case(M=65, N=71, K=35),
     case(M=128, N=128, K=128),
     case(M=130, N=9, K=257),
+    # Rows that 16-byte loads can take, but no whole number of fragments.
+    case(M=21, N=264, K=40),
     # Long enough for sums in float16 to fail.
     case(M=16, N=48, K=4096),
     case(M=1153, N=899, K=1031, cpu=False),
