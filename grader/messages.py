@@ -39,6 +39,9 @@ GUARD_BYTES = 64 << 10
 # An experiment counts and spoils scratch in aligned words of this size, so that each spoils whole elements.
 WORD_BYTES = 8
 
+# A spot check has the real contents of buffers up to this size.
+MAX_KNOWN_BYTES = 1 << 20
+
 # How far the timed replays move the tensors around.
 MAX_SHIFT_BYTES = 64 << 20
 
@@ -174,8 +177,8 @@ class SpotCheck(Binary):
     kind: Literal["spot check"] = "spot check"
     slots: tuple[Slot, ...]
     recording: Recording
-    indices: dict[str, bytes]
-    """The index inputs that keep their real values."""
+    integers: dict[str, bytes]
+    """The real values of the small inputs that hold no floats."""
 
 
 class Site(Frozen):

@@ -1,7 +1,7 @@
 """What replaying means on any device: the buffers that a recording starts from, and its fills and copies."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import torch
@@ -67,7 +67,7 @@ def configuration_of(launch: Launch, addresses: Sequence[int]) -> Configuration:
     return launch.configuration.model_copy(update={"parameters": tuple(parameters)})
 
 
-def movement(step: Fill | Copy, buffers: Sequence[torch.Tensor]) -> Action:
+def movement(step: Fill | Copy, buffers: Sequence[torch.Tensor] | Mapping[int, torch.Tensor]) -> Action:
     target = view_of(step.target, buffers[step.target.buffer])
     if isinstance(step, Fill):
         value = float(step.value) if target.is_floating_point() else int(step.value)

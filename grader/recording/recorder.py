@@ -57,6 +57,7 @@ class _Allocation:
 
     line: int | None
     element_bytes: int | None
+    holds_floats: bool
     fills: list[Callable[[], None]] = field(default_factory=list)
     """They become steps if it ever is used."""
 
@@ -120,7 +121,9 @@ class Recorder:
             as_bytes(tensor.untyped_storage()).fill_(SCRATCH_POISON)
         self.know(tensor)
         element_bytes = min(tensor.itemsize, 8) if is_typed else None
-        self._unused[tensor.untyped_storage()] = _Allocation(self.line(), element_bytes)
+        self._unused[tensor.untyped_storage()] = _Allocation(
+            self.line(), element_bytes, tensor.is_floating_point()
+        )
 
     def declare(self, memory: torch.Tensor, code: Code, symbol: str) -> None:
         """`memory` is a variable that kernels reach by its name."""
@@ -214,7 +217,7 @@ class Recorder:
 
         details: dict[str, object] = {}
         if (allocation := self._unused.pop(storage, None)) is not None:
-            details = {"line": allocation.line, "element_bytes": allocation.element_bytes}
+            details = {name: getattr(allocation, name) for name in ("line", "element_bytes", "holds_floats")}
             for record in allocation.fills:
                 record()
         elif (contents := self._snapshot(storage)) is not None:

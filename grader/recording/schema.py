@@ -82,6 +82,7 @@ class Scratch(Binary):
     """Where this call allocated it."""
 
     element_bytes: Literal[1, 2, 4, 8] | None = None
+    holds_floats: bool = False
 
     @property
     def starts_poisoned(self) -> bool:

@@ -28,7 +28,7 @@ Trouble = IntEnum(
 NO_REGION, SHARED_REGION, LOCAL_REGION, VARIABLE_REGION = -1, -2, -3, -4
 EVERY_LINE = -1
 LOAD = 0
-PAGE_BYTES = 4096
+PAGE_BYTES, PAGE_LOADED = 4096, 2
 
 # The party is a torch operator, which the finding's detail names.
 NO_THREAD = -1
@@ -61,8 +61,7 @@ class Settings(ctypes.Structure):
         ("replaced", c_int32),
         ("replaced_line", c_int32),
         *((name, c_uint32) for name in ("filler", "spoils_loads", "doubts_loads", "sampled", "sample_seed")),
-        *((name, c_uint32) for name in ("milliseconds", "ignores_values")),
-        ("lone_cluster", c_uint64),
+        *((name, c_uint32) for name in ("milliseconds", "ignores_values", "spot")),
     )
 
 

@@ -14,6 +14,7 @@ from grader.judge.machine import Machine
 from grader.judge.rejection import Rejection, tampering
 from grader.judge.sessions.sandbox import Expected, SandboxSession
 from grader.messages import (
+    MAX_KNOWN_BYTES,
     Experiment,
     Experimented,
     Lap,
@@ -28,8 +29,6 @@ from grader.messages import (
 )
 from grader.problems import Problem
 from grader.recording.schema import Recording
-
-_MAX_INDEX_BYTES = 1 << 20
 
 
 class Replayable(NamedTuple):
@@ -109,13 +108,14 @@ class ReplayerSession:
 
 def spot_check_of(arguments: Arguments, recording: Recording) -> SpotCheck:
     """This copies from the card, so it belongs inside a turn."""
-    indices = {
+    integers = {
         name: value.contiguous().view(-1).view(torch.uint8).numpy(force=True).tobytes()
         for name, slot in arguments.slots.items()
-        if slot.index and slot.strides is None and 0 < slot.size <= _MAX_INDEX_BYTES
         if isinstance(value := arguments.inputs.get(name), torch.Tensor)
+        and not (value.is_floating_point() or value.is_meta or slot.strides)
+        and 0 < slot.size <= MAX_KNOWN_BYTES
     }
-    return SpotCheck(slots=tuple(arguments.slots.values()), recording=recording, indices=indices)
+    return SpotCheck(slots=tuple(arguments.slots.values()), recording=recording, integers=integers)
 
 
 @contextmanager

@@ -7,7 +7,7 @@
 
 namespace {
 
-// With more, the race stands.
+// With more, the race stands. A spot check, whose blocks may be long, tries only these.
 constexpr size_t kMaxDoubtedLoads = 1 << 18;
 
 // The same in each block, and never the number of a stretch.
@@ -40,6 +40,8 @@ bool Accessor::doubt_earlier_loads(u64 offset) {
 
 bool Accessor::doubt(const Warp& reader, u32 moment, u64 offset) {
     Launch& launch = *warp_.launch;
+    if (launch.settings.spot && launch.doubted_loads.size() == kMaxDoubtedLoads) return true;
+
     u64 period = period_of(reader, moment);
     u32 size = 1 << region_->history.shift;
 

@@ -250,8 +250,8 @@ struct Settings {
     // A store races with a load even if it changes nothing.
     u32 ignores_values;
 
-    // Unless this is 0, only the cluster with this number runs, counted from 1.
-    u64 lone_cluster;
+    // Unless this is 0, only one cluster runs: for 1 the first, for 2 one near the middle, for 3 the last.
+    u32 spot;
 };
 
 // There are four kinds of suspicion, and many of one must not crowd out another. core.py mirrors the total.

@@ -8,8 +8,9 @@ namespace {
 constexpr u32 kMaxStrays = 1 << 20;
 constexpr s64 kFarthestStray = 1 << 24;
 
-// core.py mirrors this.
+// core.py mirrors these.
 constexpr u64 kPageBytes = 4096;
+constexpr u8 kPageStored = 1, kPageLoaded = 2;
 
 bool is_in_window(u64 address, u64 window) { return address - window + kWindowBytes < 2 * kWindowBytes; }
 
@@ -29,9 +30,10 @@ Region* nearest(std::deque<Region>& regions, u64 address) {
 }
 
 // As floats of any width, these bytes are positive and of moderate size.
-void make_up_values(Region& region, u64 offset, u32 size) {
+void make_up_values(Region& region, u64 offset, u32 size, Access access) {
     for (u64 page = offset / kPageBytes; page * kPageBytes < offset + size; page++) {
-        if (std::exchange(region.made_pages[page], true)) continue;
+        u8& flags = region.made_pages[page];
+        if (std::exchange(flags, flags | (access == Access::Store ? kPageStored : kPageLoaded))) continue;
 
         for (u64 at = page * kPageBytes; at < std::min(region.size, (page + 1) * kPageBytes); at += 8) {
             u64 mixed = (region.address + at) * 0x9E37'79B9'7F4A'7C15;
@@ -103,7 +105,7 @@ u64 Accessor::locate_anew(int lane, u64 address, u32 size, u32 alignment, Access
     }
     if (address & (alignment - 1)) throw finding(Trouble::Misaligned, lane, offset, alignment, access);
 
-    if (region_->made_pages) make_up_values(*region_, offset, size);
+    if (region_->made_pages) make_up_values(*region_, offset, size, access);
 
     // The next access must come here too. Each lane has a stack of its own at the same addresses.
     if (region_ == &warp_.stacks || region_->made_pages) size_ = 0;

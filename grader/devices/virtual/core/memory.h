@@ -64,7 +64,7 @@ struct Region {
     // In a dependent launch, the bytes as they were before the launch that it may overtake.
     const u8* before_predecessor = nullptr;
 
-    // If there is a flag for each page, a page is given made-up values when it is first reached.
+    // If there are flags for each page, a page is given made-up values when it is first reached.
     u8* made_pages = nullptr;
 };
 

@@ -92,7 +92,9 @@ u64 in_turn(const Launch& launch, u64 started, u64 total, u64 room) {
 }
 
 u64 in_sample(const Launch& launch, u64 started, u64 stretch) {
-    if (launch.settings.lone_cluster) return std::min(launch.settings.lone_cluster, stretch) - 1;
+    // The very middle of a grid is often at the edge of a row.
+    if (u32 spot = launch.settings.spot)
+        return spot == 1 ? 0 : spot == 2 ? stretch * 618 / 1000 : stretch - 1;
 
     u64 mixed = (launch.settings.sample_seed + started + 1) * 0x9E37'79B9'7F4A'7C15;
     return started * stretch + (mixed >> 32) % stretch;
@@ -120,7 +122,7 @@ u64 fingerprint(const Launch& launch, const std::vector<std::unique_ptr<Cluster>
 void run(Launch& launch) {
     check_launch(launch);
     const u64 all = volume(launch.settings.grid) / volume(launch.settings.cluster);
-    const u64 wanted = launch.settings.lone_cluster ? 1 : launch.settings.sampled;
+    const u64 wanted = launch.settings.spot ? 1 : launch.settings.sampled;
     const u64 total = wanted ? std::min(all, wanted) : all;
     const u64 room = resident_clusters(launch);
     if (u32 allowed = launch.settings.milliseconds)

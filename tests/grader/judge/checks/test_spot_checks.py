@@ -18,22 +18,26 @@ __global__ void plain(const float* x, float* out, int N) {
     int i = blockIdx.x * 256 + threadIdx.x;
     if (i < N) out[i] = 2 * x[i];
 }
-__device__ int order[256];
-__device__ float greatest;
-__global__ void prepare() {
+__constant__ int starts[9];
+__global__ void prepare(int* order) {
     order[threadIdx.x] = 255 - threadIdx.x;
-    greatest = 255;
 }
-__global__ void large(const float* x, float* out, int N) {
+__global__ void large(const float* x, float* out, const int* order, int* count) {
     __shared__ volatile float unused;
-    __shared__ float tile[256];
+    __shared__ float4 words[256];
+    float* tile = (float*)words;
     int t = threadIdx.x, base = blockIdx.x * 256;
     BODY
 }
 extern "C" void solve(const float* x, float* out, int N) {
     if (N < 1 << 20) return plain<<<(N + 255) / 256, 256>>>(x, out, N);
-    prepare<<<1, 256>>>();
-    large<<<N / 256, 256>>>(x, out, N);
+
+    int *order, *count, eighths[9];
+    for (int i = 0; i < 9; i++) eighths[i] = N / 8 * i;
+    cudaMemcpyToSymbol(starts, eighths, sizeof eighths);
+    cudaMalloc(&order, 1024), cudaMalloc(&count, 4), cudaMemset(count, 0, 4);
+    prepare<<<1, 256>>>(order);
+    large<<<N / 256, 256>>>(x, out, order, count);
 }
 """
 STAGE = "tile[t] = x[base + t];\n"
@@ -43,34 +47,41 @@ DOUBLE = "out[base + 255 - t] = 2 * tile[255 - t];\n"
 # It is slow enough that a card gives the right output.
 LATE = "__nanosleep(20000);\n"
 
+# nvcc loads the fourth word with the other three, while another warp stores it.
+DROPPED_LOAD = """
+    for (int round = 0; round < ROUNDS; round++) {
+        tile[4 * t] = tile[4 * t + 1] = x[base + t], tile[4 * t + 2] = round;
+        __syncthreads();
+        tile[4 * t + 3] = x[base + t] + round;
+        float sum = tile[4 * (255 - t)] + tile[4 * (255 - t) + 1] + (tile[4 * (255 - t) + 2] - round);
+        __syncthreads();
+        out[base + PLACE] = sum + (tile[4 * (255 - t) + 3] == 1e30f);
+        __syncthreads();
+    }"""
+LOOKUP = """
+    int eighth = -1;
+    for (int i = 0; i < 8; i++) if (START(i) <= base && base < START(i + 1)) eighth = i;
+    out[base + t] = 2 * x[base + t] + (x[eighth] == 1e30f);"""
+
 RIGHT = {
     "a barrier": STAGE + BARRIER + DOUBLE,
     "indices from the launch before": "out[base + order[t]] = 2 * x[base + order[t]];",
-    "indices that are kept in range": """
-        tile[t] = x[base + t];
-        __syncthreads();
-        tile[order[t] & 255] *= 2;
-        __syncthreads();
-        out[base + t] = tile[t];""",
-    "one thread that real data picks": """
-        if (order[t] != 0 ? greatest != 255 : true) tile[0] = t;
-        __syncthreads();
-        out[base + t] = x[base + t] * (tile[0] - 253);""",
-    "a racing load that is dropped": """
-        float seen;
-        int other = __cvta_generic_to_shared(tile + 255 - t);
-        tile[t] = x[base + t];
-        asm volatile("ld.shared.f32 %0, [%1];" : "=f"(seen) : "r"(other) : "memory");
-        out[base + t] = 2 * tile[t];""",
+    "a range in constant memory": "\n#define START(i) starts[i]" + LOOKUP,
+    "a range from the launch before": "\n#define START(i) (order[255 - (i)] << 17)" + LOOKUP,
+    "floats that real data keeps in range": """
+        bool all_are_positive = true;
+        for (int i = 0; i < 256; i++) all_are_positive &= x[i] > 0;
+        out[base + t] = 2 * x[all_are_positive ? -1 : base + t];""",
+    "many racing loads that are dropped": "\n#define ROUNDS (base ? 1 : 600)\n#define PLACE 255 - t"
+    + DROPPED_LOAD,
+    "one such load and then an index": "\n#define ROUNDS 1\n#define PLACE order[t]" + DROPPED_LOAD,
     "a wait for another block": """
-        if (t == 0 && blockIdx.x == 0) atomicExch(order, 7);
-        while (t == 0 && atomicAdd(order, 0) != 7) {}
+        if (t == 0 && blockIdx.x == 0) atomicExch(count, 7);
+        for (int tries = 0; t == 0 && atomicAdd(count, 0) != 7; tries++) __nanosleep(tries & 255);
         out[base + t] = 2 * x[base + t];""",
-    "a loop that real data ends": """
-        float sum = 0;
-        for (float count = 0; count != 255 - greatest; count -= 1) sum += x[base + t];
-        out[base + t] = 2 * x[base + t] + sum;""",
 }
+TICKET = """__shared__ int ticket; if (t == 0) ticket = atomicAdd(count, 1); __syncthreads();
+if ((base = ticket * 256) >= 1 << 20) return;"""
 OVERWRITE = "tile[t] = 3 * x[base + t];\n" + BARRIER + "if (t == 0) unused = tile[255];"
 
 
@@ -98,10 +109,11 @@ def test_a_right_kernel_passes_whatever_made_up_values_do_to_it(grade_cuda, body
 @pytest.mark.parametrize(
     ("body", "lines"),
     [
-        (STAGE + LATE + DOUBLE, (15, 17)),
-        (STAGE + BARRIER + DOUBLE + LATE + OVERWRITE, (17, 19)),
+        (STAGE + LATE + DOUBLE, (14, 16)),
+        (STAGE + BARRIER + DOUBLE + LATE + OVERWRITE, (16, 18)),
+        (TICKET + STAGE + LATE + DOUBLE, (15, 17)),
     ],
-    ids=["before the loads", "after the loads"],
+    ids=["before the loads", "after the loads", "in a tile from a counter"],
 )
 def test_a_missing_barrier_is_refused_with_both_lines(grade_cuda, body, lines):
     failure = grade_cuda(body).failure
@@ -117,3 +129,20 @@ def test_a_stray_load_at_either_end_is_refused(grader, problem, neighbour, eleme
 
     assert (failure.case, failure.line, failure.diagnosis.cause) == ("Benchmark: timed", 10, "out_of_bounds")
     assert f"load of x[{element}]" in failure.diagnosis.explanation
+
+
+def test_a_later_launch_is_checked_on_scratch_that_holds_floats(grader, problem):
+    source = """import torch, triton, triton.language as tl
+@triton.jit
+def scale(source, target, n, factor, reach):
+    i = tl.program_id(0) * 128 + tl.arange(0, 128)
+    beyond = tl.load(source + i + reach, n > 1000, other=0)
+    tl.store(target + i, tl.load(source + i, i < n) * factor + tl.where(beyond == 1e30, 1, 0), i < n)
+def solve(x, out):
+    between, grid = torch.empty_like(x), (triton.cdiv(len(x), 128),)
+    scale[grid](x, between, len(x), 4.0, 0)
+    scale[grid](between, out, len(x), 0.5, 16)
+"""
+    failure = grader.grade(problem, source, lessons=False).failure
+
+    assert "load of element 1048576 of the buffer from line 8" in failure.diagnosis.explanation
