@@ -8,6 +8,7 @@ import sys
 
 from grader.importing import lasting_imports
 from grader.sandbox.channel import Channel
+from grader.sandbox.huge_pages import collapse_heap
 from grader.sandbox.server import serve
 
 
@@ -18,6 +19,7 @@ def main(descriptor: str) -> None:
 
         jobs.warm_up()
 
+    collapse_heap()
     serve(Channel(socket.socket(fileno=int(descriptor))), jobs.JOBS)
 
 
