@@ -35,6 +35,8 @@ _PASSED_VARIABLES = (
     "TMPDIR",
     "TRITON_LIBCUDA_PATH",
 )
+# A compiler saves a fifth of its time if its heap grows in huge pages, and small blocks are kept for reuse.
+_MALLOC_TUNING = ("hugetlb=1", f"top_pad={8 << 20}", f"mmap_threshold={32 << 20}", "tcache_count=4096")
 _START_SECONDS = 300
 _STOP_SECONDS = 60
 _CONFINED = TypeAdapter(Confined)
@@ -260,6 +262,7 @@ def _clean_environment() -> dict[str, str]:
     search_path = [entry for entry in sys.path if Path(entry).is_absolute()]
     return {
         **{name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ},
+        "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC_TUNING),
         "LANG": "C.UTF-8",
         "PATH": SEARCH_PATH,
         "PYTHONPATH": os.pathsep.join([*search_path, str(Path(__file__).parents[2])]),
