@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
+import triton
 from triton.backends.nvidia.compiler import CUDABackend
-from triton.runtime.cache import triton_key
+from triton.runtime import autotuner, cache
 
 from grader.devices.protocol import SandboxDevice
 from grader.messages import Assemble, Compile, GpuProperties, Load
@@ -42,12 +43,15 @@ class TritonToolchain:
 
     def warm_up(self) -> None:
         use_newer_assembler()
+
+        # Triton would hash its own 460 MB, to keep its versions apart in a cache. A sandbox's begins empty.
+        cache.triton_key = autotuner.triton_key = lambda: triton.__version__
+
         with watching_torch(Recorder((), lambda: None), Allowance()):
             repr(torch.zeros(2) + 1)
 
         # Triton would import this, and all of Gluon with it, at each sandbox's first kernel.
         importlib.import_module("triton.compiler.code_generator")
-        triton_key()
         CUDABackend(split_compiler.target_for(GpuProperties().capability)).hash()
 
     def load(self, request: Load, device: SandboxDevice, fetch: Fetch) -> TritonSolution:
