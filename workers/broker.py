@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import structlog
-from celery import Celery, bootsteps
 
 FOLDER_URL = "filesystem://"
 
@@ -30,6 +29,9 @@ class Broker:
     """`folder` holds the messages if `url` is `filesystem://`."""
 
     def __init__(self, url: str, folder: Path) -> None:
+        # Every command imports this module, and few need Celery.
+        from celery import Celery
+
         self._celery = Celery("kernelgrade", set_as_current=False)
         self._celery.conf.update(
             broker_url=url,
@@ -103,6 +105,8 @@ class Broker:
 
     def close(self) -> None:
         if self._controller is not None:
+            from celery import bootsteps
+
             self._controller.consumer.blueprint.state = bootsteps.CLOSE
         self._sender.shutdown()
         self._celery.close()

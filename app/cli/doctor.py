@@ -6,10 +6,7 @@ from contextlib import closing
 from importlib import metadata
 from typing import Literal
 
-import kombu
 import typer
-from kombu.exceptions import OperationalError
-from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
 from app import wording
@@ -93,6 +90,11 @@ def _broker(settings: Settings) -> Iterator[Line]:
     if settings.broker_url == FOLDER_URL:
         yield "ok", "broker", str(settings.broker_dir)
         return
+
+    # Every command imports this module, and few need these.
+    import kombu
+    from kombu.exceptions import OperationalError
+    from redis import RedisError
 
     timeouts = {"socket_connect_timeout": 5, "socket_timeout": 5}
     with kombu.Connection(settings.broker_url, transport_options=timeouts) as connection:

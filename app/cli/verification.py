@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from app.cli.terminal import say
 from app.resources import open_grader
 from app.settings import Settings
-from app.web.markdown import broken_formulas
 from grader.problems import Problem
 from grader.source import SourceError
 from store.upload_tables import UploadFinding
@@ -50,6 +49,7 @@ def _reported(finding: "Finding") -> UploadFinding:
 
 
 def _check_maths(problem: Problem) -> list["Finding"]:
+    from app.web.markdown import broken_formulas
     from grader.verify import Finding
 
     faults = [
