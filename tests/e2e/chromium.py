@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from tests.conftest import lacking
 from tests.e2e.server import CHECKOUT
 
+# The headless shell comes first. The whole browser builds a window for each context, which takes a second.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 OPTIONS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PATIENCE_MILLISECONDS = 120_000
 AXE = CHECKOUT / "node_modules/axe-core/axe.min.js"
@@ -18,7 +20,7 @@ def launch():
     except ImportError:
         lacking("Playwright")
 
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         lacking("Chromium")
 

@@ -1,6 +1,5 @@
 """The problems' pictures, and the interactive one in Chromium on a page of its own."""
 
-import os
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,11 +7,12 @@ from xml.etree import ElementTree
 import pytest
 
 from grader.problems import Catalog
+from tests.conftest import lacking
+from tests.e2e import chromium
 
 CATALOG = Catalog()
 ATTENTION = CATALOG.get("sdpa-three-stage").folder
 AXE = Path(__file__).resolve().parents[2] / "node_modules/axe-core/axe.min.js"
-CHROMIUM_OPTIONS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; require-trusted-types-for 'script'"
 
 HOST_PAGE = {
@@ -32,23 +32,10 @@ HOST_PAGE = {
 }
 
 
-def lacking(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
-
-
 @pytest.fixture(scope="module")
 def browser():
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        lacking("Playwright")
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None:
-        lacking("Chromium")
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OPTIONS)
+    with chromium.launch() as browser:
+        yield browser
 
 
 @pytest.fixture
