@@ -156,15 +156,20 @@ def servers():
 
 @pytest.fixture
 def web(servers, new_app):
-    """A new site on the last test's server, unless that was stopped. A start costs most of a test."""
-    app = new_app()
+    """A new site in the first test's app, and on the last test's server, unless that was stopped.
+
+    An app sets up its routes at its first requests, which costs most of a test.
+    """
+    fresh = new_app()
+    app = servers.latest.config.app if servers.latest else fresh
+    app.state.site = fresh.state.site
+
     if servers.latest is None or servers.latest.should_exit:
         servers.stack.close()
         servers.latest = servers.stack.enter_context(served(app))
 
-    server = servers.latest
-    server.site = server.config.app.state.site = app.state.site
-    return server
+    servers.latest.site = app.state.site
+    return servers.latest
 
 
 @pytest.fixture
