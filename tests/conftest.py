@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack, closing
 
@@ -8,6 +9,9 @@ import pytest
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # With small pages, a third of the time that drawing a large case takes goes to page faults.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+# At Python's own pace, the search for cycles takes a fourteenth of the time of the web app's tests.
+gc.set_threshold(20_000)
 
 hypothesis.settings.register_profile(
     "unhurried", deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
@@ -142,3 +146,8 @@ def pytest_collection_modifyitems(items):
         if not torch.cuda.is_available():
             for item in needing_gpu:
                 item.add_marker(pytest.mark.skip(reason="needs an NVIDIA GPU"))
+
+
+def pytest_collection_finish():
+    """The modules and the tests last until the end."""
+    gc.freeze()
