@@ -1,7 +1,6 @@
 """What holds for every built-in problem."""
 
 import itertools
-from functools import partial
 
 import pytest
 import torch
@@ -12,6 +11,7 @@ from grader.judge.cases import reference as references
 from grader.judge.cases.arguments import bind
 from grader.judge.cases.staging import Outcome
 from grader.judge.checks.answer import Answer
+from grader.judge.compiling.scouts import MAX_SCOUTS
 from grader.languages import Language
 from grader.problems import Catalog
 from grader.problems.signatures import signature
@@ -36,18 +36,7 @@ def test_no_folder_is_broken():
     assert CATALOG.broken == []
 
 
-@pytest.mark.sweep
-@every_problem
-def test_verify_finds_no_fault(grader, problem, monkeypatch):
-    # On fresh inputs, one of these hundreds of samples could be lucky, or come near its tolerance.
-    monkeypatch.setattr(grader, "grade", partial(grader.grade, seed="built in"))
-    findings = list(verify(grader, problem, seeds=1))
-    graded = {str(sample.path.relative_to(problem.folder)) for sample in problem.samples()}
-
-    assert [f"{each.subject}: {each.detail}" for each in findings if each.warning or not each.ok] == []
-    assert graded <= {finding.subject for finding in findings}
-
-
+# These come first, since a long test at the end of the run would leave the other cores idle.
 @pytest.mark.sweep
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("slug", CORE)
@@ -62,6 +51,26 @@ def test_every_surviving_mutant_is_explained(grader, slug, monkeypatch):
 
     assert [finding for finding in findings if finding.warning or not finding.ok] == []
     assert "mutants" in findings[-1].detail
+
+
+@pytest.mark.sweep
+@every_problem
+def test_verify_finds_no_fault(grader, problem, monkeypatch):
+    right = {sample.source for sample in problem.samples() if sample.verdict is Verdict.ACCEPTED}
+
+    def grade(problem, source, *, grade=grader.grade, **options):
+        # The others fail early, so a scout would take the other tests' core for kernels that are never run.
+        monkeypatch.setattr("grader.judge.compiling.scouts.MAX_SCOUTS", MAX_SCOUTS if source in right else 0)
+
+        # On fresh inputs, one of these hundreds of samples could be lucky, or come near its tolerance.
+        return grade(problem, source, seed="built in", **options)
+
+    monkeypatch.setattr(grader, "grade", grade)
+    findings = list(verify(grader, problem, seeds=1))
+    graded = {str(sample.path.relative_to(problem.folder)) for sample in problem.samples()}
+
+    assert [f"{each.subject}: {each.detail}" for each in findings if each.warning or not each.ok] == []
+    assert graded <= {finding.subject for finding in findings}
 
 
 @every_problem
