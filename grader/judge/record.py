@@ -183,7 +183,8 @@ class _Calls:
         recording = self._checked_call(runner, trial, {})
         self._check_features(trial, recording)
         self._firsts[trial] = recording
-        self._inspections.begin(trial, recording, None)
+        if trial.is_small:
+            self._inspections.begin(trial, recording, None)
 
     def _checked_call(self, runner: RunnerSession, trial: Trial, choices: Choices) -> Recording:
         try:
@@ -195,6 +196,10 @@ class _Calls:
             if rejection.reason is Reason.UNSUPPORTED and rejection.recording:
                 self._compilers.cubins(rejection.recording)
             raise
+
+        # Before the comparison, since for a large case nothing else could tell why its output is wrong.
+        if not (trial.is_small or choices):
+            self._inspections.begin(trial, recording, None)
 
         self._compilers.assemble_ahead(recording)
         answer = self._submission.answer(trial.first)

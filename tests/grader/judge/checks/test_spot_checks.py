@@ -1,4 +1,4 @@
-"""Kernels that only the benchmark gets. Their outputs are right, so only their accesses can tell."""
+"""Kernels that only the benchmark gets. Their outputs may be right, but their accesses tell."""
 
 import pytest
 
@@ -44,7 +44,7 @@ STAGE = "tile[t] = x[base + t];\n"
 BARRIER = "__syncthreads();\n"
 DOUBLE = "out[base + 255 - t] = 2 * tile[255 - t];\n"
 
-# It is slow enough that a card gives the right output.
+# With this, a card mostly gives the right output.
 LATE = "__nanosleep(20000);\n"
 
 # nvcc loads the fourth word with the other three, while another warp stores it.

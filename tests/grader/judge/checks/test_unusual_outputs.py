@@ -93,8 +93,10 @@ def test_a_returned_nan_may_have_any_bits(grade, tmp_path):
 
 
 def test_the_poisons_bits_may_come_from_an_input(grade, tmp_path):
-    codes = "torch.randperm(0x100, generator=draw.generator).add(0x7F00).short().view(torch.float16)"
+    order = "torch.randperm(0x100, generator=draw.generator, device=draw.device)"
+    codes = f"{order}.add(0x7F00).short().view(torch.float16)"
     reference = computing("x") + f"CASES = [Case('NaNs', lambda draw: {{'x': {codes}}})]\nVALUE_KINDS = {{}}"
+    reference += "\nBENCHMARK = Case('timed', CASES[0].make)"
     output = argument(dtype="float16", more=", exact = true")
     problem = write(tmp_path, output, reference, x=', dtypes = ["float16"]')
 
@@ -106,6 +108,7 @@ def test_a_scalar_need_not_be_finite(grade, tmp_path, value):
     reference = f"""
 def reference(x, fill): return {{"out": torch.where(x > 0, x, fill)}}
 CASES = [Case("odd", lambda draw: {{**make(draw, 9), "fill": float("{value}")}})]
+BENCHMARK = Case("timed", CASES[0].make)
 VALUE_KINDS = {{}}
 """
     problem = write(
