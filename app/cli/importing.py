@@ -28,6 +28,9 @@ def kernelbench(
     second_batch: Annotated[
         bool, typer.Option("--second-batch", help="Add a case with a smaller batch size.")
     ] = False,
+    tf32: Annotated[
+        bool, typer.Option("--tf32", help="Admit TF32 in matrix products, and time PyTorch with it.")
+    ] = False,
     screen: Annotated[
         bool, typer.Option("--screen", help="Run each task, and report if zeros or a copy would pass.")
     ] = False,
@@ -50,7 +53,7 @@ def kernelbench(
     for name in chosen:
         try:
             problem = importer.import_task(
-                tasks[name], directory, importer.Options(require.value, second_batch)
+                tasks[name], directory, importer.Options(require.value, second_batch, tf32)
             )
         except TaskError as error:
             say(f"Left out {name}, {tasks[name].name}: {error}", "red")

@@ -16,7 +16,7 @@ from grader.judge.cases.reference import load_reference
 from grader.judge.checks.answer import Answer
 from grader.kernelbench.memory import limit_mb, needed_mb
 from grader.kernelbench.survey import Survey, TaskError, survey
-from grader.kernelbench.task import OUTPUT, Task
+from grader.kernelbench.task import OUTPUT, Products, Task
 from grader.problems import Problem, load_problem
 from grader.source import decode_text
 
@@ -31,6 +31,16 @@ _RULES: dict[Requirement, tuple[str, str]] = {
     "no-torch": ("operators = []", "Triton kernels must do the work. torch may allocate, fill and copy."),
 }
 
+_ARITHMETIC: dict[Products, tuple[float, str]] = {
+    "none": (1e-4, ""),
+    "float32": (1e-4, ' As in KernelBench, TF32 is too rough: give `tl.dot` `input_precision="ieee"`.'),
+    # TF32 costs 1e-3 of each product.
+    "tf32": (
+        1e-2,
+        " The tolerance is wider than KernelBench's: it admits TF32, which the baseline uses too.",
+    ),
+}
+
 # Up to this, the arguments and the intermediate values suit the virtual GPU.
 _SMALL_BYTES = 16 << 20
 
@@ -38,7 +48,7 @@ _REFERENCE = """import task
 from grader.authoring import Case
 from grader.kernelbench.task import Task
 
-TASK = Task(task)
+TASK = Task(task, products="{products}")
 reference, baseline, work = TASK.reference, TASK.baseline, TASK.work
 
 CASES = [
@@ -53,7 +63,7 @@ It is built with `get_init_inputs()` and stays in training mode. In each call it
 arguments named `self_...`, and what torch has made of them is made again. The inputs must not be changed.
 
 This is stricter than KernelBench, and scores cannot be compared. The inputs are drawn both as below and with
-`randn` for `rand`, the weights are new in every call, and the reference runs in float64.{batches}
+`randn` for `rand`, the weights are new in every call, and the reference runs in float64.{remarks}
 
 ````python
 {source}
@@ -67,6 +77,7 @@ The task is from KernelBench, whose licence is in the problem's folder.
 class Options:
     require: Requirement = "kernel"
     second_batch: bool = False
+    tf32: bool = False
 
 
 def find_tasks(checkout: Path) -> list[Path]:
@@ -141,8 +152,8 @@ def _files(path: Path, heading: str, options: Options) -> dict[str, str]:
     smaller = smaller if options.second_batch else None
     rules, rule = _RULES[options.require]
 
-    # TF32, which torch's convolutions and tl.dot use by default, costs 1e-3 of each product.
-    tolerance = 1e-2 if whole.has_products else 1e-4
+    products = _products(whole, options)
+    tolerance, arithmetic = _ARITHMETIC[products]
 
     is_small = whole.input_bytes + whole.output_bytes + whole.intermediate_bytes <= _SMALL_BYTES
     where = "" if is_small else ", cpu=False"
@@ -164,12 +175,21 @@ def _files(path: Path, heading: str, options: Options) -> dict[str, str]:
     batches = f" One case has `batch_size = {smaller}`." if smaller else ""
     return {
         "problem.toml": spec,
-        "statement.md": _STATEMENT.format(rule=rule, batches=batches, source=source),
-        "reference.py": _REFERENCE.format(cases="".join(f"    Case({case}{where}),\n" for case in cases)),
+        "statement.md": _STATEMENT.format(rule=rule, remarks=arithmetic + batches, source=source),
+        "reference.py": _REFERENCE.format(
+            products=products, cases="".join(f"    Case({case}{where}),\n" for case in cases)
+        ),
         "task.py": f"{source}\n",
         "starter.py": re.sub(r"\bModel\b", "ModelNew", source) + "\n",
         "LICENSE": decode_text((path.parents[2] / "LICENSE").read_bytes()),
     }
+
+
+def _products(whole: Survey, options: Options) -> Products:
+    """By default torch does convolutions in TF32, and matrix products in float32."""
+    if not whole.has_products:
+        return "none"
+    return "tf32" if whole.has_convolutions or options.tf32 else "float32"
 
 
 def _shapes(task: Task, whole: Survey, batch: object) -> tuple[dict[str, list[str]], int | None]:

@@ -34,6 +34,7 @@ class Survey:
     """For a convolution, cuDNN may copy the operands and the result into another layout."""
 
     has_products: bool
+    has_convolutions: bool
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -74,6 +75,7 @@ def survey(task: Task, batch: int | None = None) -> Survey:
         peak_bytes=operations.peak,
         workspace_bytes=operations.workspace,
         has_products=operations.has_products,
+        has_convolutions=operations.workspace > 0,
     )
 
 

@@ -3,8 +3,9 @@
 import copy
 import inspect
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch.func import functional_call
@@ -22,13 +23,20 @@ OUTPUT = "result"
 # How far the elements of a weight that starts as a constant, such as a norm's, are moved apart.
 _SPREAD = 0.25
 
-# An output with fewer elements that are not zero may be off by so many times what TF32 costs it.
-_SPARSE_SHARE, _TF32_MARGIN = 0.25, 3
+# An output may be off by so many times what float32, or TF32 where that is admitted, costs the model itself.
+_MARGIN = 3
+
+# Where a threshold leaves fewer elements than this, their root mean square says nothing of that cost.
+_SPARSE_SHARE = 0.25
+
+Products = Literal["none", "float32", "tf32"]
+"""The arithmetic in which a task's products and convolutions may be done, if it has any."""
 
 
 class Task:
-    def __init__(self, module: ModuleType) -> None:
+    def __init__(self, module: ModuleType, products: Products = "none") -> None:
         self._module = module
+        self._products = products
         with torch.device("meta"):
             self.init_arguments = list(module.get_init_inputs())
             self._skeleton = self._model()
@@ -87,17 +95,17 @@ class Task:
         is_sparse = torch.linalg.vector_norm(result, ord=0) < _SPARSE_SHARE * result.numel()
         if not any(_is_float(value) and value.dtype is torch.float64 for value in values):
             result = result.float()
-        return {OUTPUT: self._admitting_tf32(result, values) if is_sparse else result}
+        may_be_tight = is_sparse or self._products == "float32"
+        return {OUTPUT: self._admitting_rounding(result, values) if may_be_tight else result}
 
-    def _admitting_tf32(self, result: torch.Tensor, values: Sequence[Any]) -> Within:
-        """If a threshold leaves few elements, their root mean square says nothing of the products' error."""
-        with CutToTf32():  # type: ignore[no-untyped-call]
+    def _admitting_rounding(self, result: torch.Tensor, values: Sequence[Any]) -> Within:
+        with CutToTf32() if self._products == "tf32" else nullcontext():  # type: ignore[no-untyped-call]
             rough = self.forward(*values)
-        return Within(result, _TF32_MARGIN * float((rough - result).abs_().nan_to_num_(0, 0).max()))
+        return Within(result, _MARGIN * float((rough - result).abs_().nan_to_num_(0, 0).max()))
 
     def baseline(self, *values: Any) -> Any:
-        """With torch's defaults, as KernelBench times it: TF32 in convolutions, and not in products."""
-        with tf32_allowed(False, True), _FilledNumbers():
+        """In the arithmetic that an answer may use, so that no speed-up comes from that alone."""
+        with tf32_allowed(self._products == "tf32", True):
             return self.forward(*values)
 
     def work(self, *values: Any) -> Work:

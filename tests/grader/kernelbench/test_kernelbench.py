@@ -76,8 +76,8 @@ def write_task(root, name="1_ReLU", layers="pass", result="torch.relu(x)", batch
     return path
 
 
-def imported(root, require="kernel", second_batch=False, **task):
-    return import_task(write_task(root, **task), root, Options(require, second_batch))
+def imported(root, require="kernel", second_batch=False, tf32=False, **task):
+    return import_task(write_task(root, **task), root, Options(require, second_batch, tf32))
 
 
 def answer(body, layers="pass"):
@@ -256,9 +256,59 @@ def test_the_reference_computes_in_float64(tmp_path):
     assert load_reference(imported(tmp_path, result="x + 1e9 - 1e9")).compute(x)["result"] == x
 
 
+PRODUCT = """
+@triton.jit
+def product(x, w, y, PRECISION: tl.constexpr):
+    rows, inner = tl.arange(0, 16)[:, None], tl.arange(0, 64)
+    a, b = tl.load(x + rows * 64 + inner), tl.load(w + rows * 64 + inner)
+    tl.store(y + rows * 16 + tl.arange(0, 16), tl.dot(a, b.T, input_precision=PRECISION))
+"""
+
+
+@pytest.mark.parametrize(
+    ("tf32", "precision", "verdict"),
+    [
+        (False, "tf32", "wrong_answer"),
+        (False, "ieee", "accepted"),
+        (False, "tf32x3", "accepted"),
+        (True, "tf32", "accepted"),
+    ],
+)
+def test_a_matrix_product_may_be_in_tf32_only_if_the_baseline_is(grader, tmp_path, tf32, precision, verdict):
+    layers = "self.linear = nn.Linear(width, 16, bias=False)"
+    problem = imported(tmp_path, tf32=tf32, layers=layers, result="self.linear(x)", batch=16, width=64)
+    body = f"y = x.new_empty(16, 16); product[(1,)](x, self.linear.weight, y, {precision!r}); return y"
+
+    assert grader.grade(problem, answer(body, layers) + PRODUCT).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("result", "tf32", "allowed"),
+    [("x @ x.T", False, False), ("x @ x.T", True, True), ("torch.conv1d(x, x[None])", False, True)],
+)
+def test_the_baseline_uses_the_arithmetic_that_answers_may(tmp_path, result, tf32, allowed):
+    problem = imported(tmp_path, tf32=tf32, result=f"{result} * torch.backends.cuda.matmul.allow_tf32")
+
+    assert bool(load_reference(problem).baselines[0](torch.ones(8, 16)).any()) is allowed
+    assert ("admits TF32" in problem.statement) is allowed
+
+
+def test_a_model_that_magnifies_its_own_rounding_passes_and_zeros_do_not(tmp_path):
+    problem = imported(tmp_path, result="(x @ x.T + 30_000) - 30_000")
+    reference = load_reference(problem)
+    arguments = bind(problem.spec, reference.cases[0].inputs(Draw(0, 1, torch.device("cpu"))))
+    right, own = (
+        Answer(problem.spec, reference, arguments),
+        reference.baselines[0](*arguments.inputs.values()),
+    )
+
+    assert right.admits(right.outcome_of({"result": own}))
+    assert not right.admits(right.outcome_of({"result": torch.zeros(8, 8)}))
+
+
 def test_an_output_that_is_mostly_zeros_admits_tf32_and_not_zeros(tmp_path):
     layers, result = "self.linear = nn.Linear(width, 256)", "(self.linear(x) - 2).relu()"
-    problem = imported(tmp_path, layers=layers, result=result, batch=1024, width=64)
+    problem = imported(tmp_path, tf32=True, layers=layers, result=result, batch=1024, width=64)
     reference = load_reference(problem)
     arguments = bind(problem.spec, reference.cases[0].inputs(Draw(0, 1, torch.device("cpu"))))
     right = Answer(problem.spec, reference, arguments)
