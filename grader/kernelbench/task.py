@@ -23,14 +23,15 @@ OUTPUT = "result"
 # How far the elements of a weight that starts as a constant, such as a norm's, are moved apart.
 _SPREAD = 0.25
 
-# An output may be off by so many times what float32, or TF32 where that is admitted, costs the model itself.
-_MARGIN = 3
+Products = Literal["none", "float32", "tf32"]
+"""The arithmetic in which a task's products and convolutions may be done, if it has any."""
+
+# An output may be off by so many times what rounding costs the model itself. A long sum in float32 may lose
+# several times as much in another order, and still a tenth of what it loses in TF32.
+_MARGINS: dict[Products, int] = {"none": 3, "float32": 10, "tf32": 3}
 
 # Where a threshold leaves fewer elements than this, their root mean square says nothing of that cost.
 _SPARSE_SHARE = 0.25
-
-Products = Literal["none", "float32", "tf32"]
-"""The arithmetic in which a task's products and convolutions may be done, if it has any."""
 
 
 class Task:
@@ -101,7 +102,8 @@ class Task:
     def _admitting_rounding(self, result: torch.Tensor, values: Sequence[Any]) -> Within:
         with CutToTf32() if self._products == "tf32" else nullcontext():  # type: ignore[no-untyped-call]
             rough = self.forward(*values)
-        return Within(result, _MARGIN * float((rough - result).abs_().nan_to_num_(0, 0).max()))
+        error = float((rough - result).abs_().nan_to_num_(0, 0).max())
+        return Within(result, _MARGINS[self._products] * error)
 
     def baseline(self, *values: Any) -> Any:
         """In the arithmetic that an answer may use, so that no speed-up comes from that alone."""
