@@ -107,7 +107,7 @@ class Task:
 
     def baseline(self, *values: Any) -> Any:
         """In the arithmetic that an answer may use, so that no speed-up comes from that alone."""
-        with tf32_allowed(self._products == "tf32", True):
+        with tf32_allowed(self._products == "tf32", True), _FilledNumbers():
             return self.forward(*values)
 
     def work(self, *values: Any) -> Work:

@@ -111,6 +111,11 @@ def test_a_model_that_makes_a_number_on_the_device_has_a_baseline(timing_grader,
 
     assert timing_grader.grade(problem, problem.starter).timing.baseline_us is not None
 
+    # Only a card refuses a copy from the host, but any device shows whether there is one.
+    with torch.autograd.profiler.profile() as profile:
+        load_reference(problem).baselines[0](torch.ones(8, 16))
+    assert "aten::full" in {event.name for event in profile.function_events}
+
 
 @pytest.mark.skipif(usable_cores() == 1, reason="one core has no scouts")
 def test_autotunes_configurations_are_compiled_before_the_turn(timing_grader, tmp_path, monkeypatch):
