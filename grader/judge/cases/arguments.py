@@ -120,6 +120,21 @@ def bind(spec: Spec, inputs: Inputs) -> Arguments:
     return Arguments({name: inputs[name] for name in names}, sizes, layout, offset - GUARD_BYTES)
 
 
+def rebind(spec: Spec, inputs: Inputs, like: Arguments) -> Arguments:
+    """As `bind`, and much quicker if only the tensors' values differ from those of `like`."""
+    if inputs.keys() != like.inputs.keys() or any(
+        _form(inputs[n]) != _form(v) for n, v in like.inputs.items()
+    ):
+        return bind(spec, inputs)
+    return replace(like, inputs={name: inputs[name] for name in like.inputs})
+
+
+def _form(value: object) -> object:
+    if isinstance(value, torch.Tensor):
+        return value.shape, value.dtype, value.stride(), value.storage_offset()
+    return repr(value)
+
+
 def from_lists(spec: Spec, values: Mapping[str, Any], device: torch.device) -> Inputs:
     """Turn an example's nested lists into tensors."""
     inputs = dict(values)

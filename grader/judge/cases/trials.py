@@ -10,7 +10,7 @@ import torch
 
 from grader.authoring import Case, Draw, Inputs
 from grader.errors import GraderError
-from grader.judge.cases.arguments import Arguments, bind, from_lists
+from grader.judge.cases.arguments import Arguments, bind, from_lists, rebind
 from grader.judge.cases.reference import Reference
 from grader.judge.cases.value_kinds import ValueKind
 from grader.messages import Scalar, Slot
@@ -42,7 +42,7 @@ class Trial:
 
     def redraw(self, number: int) -> Arguments:
         """The same shapes, scalars and indices, with values that no sandbox has seen."""
-        fresh = bind(self.spec, self.make(number))
+        fresh = rebind(self.spec, self.make(number), self.first)
         if self._departures(fresh):
             raise GraderError(
                 f"The case {self.name!r} must take its shapes, strides, scalars and indices from draw.layout."
@@ -65,7 +65,7 @@ class Trial:
 
     def in_same_layout(self, inputs: Inputs | None) -> Arguments | None:
         """Raises ValueError unless this trial's recording can be replayed on them."""
-        arguments = None if inputs is None else bind(self.spec, self._restrided(inputs))
+        arguments = None if inputs is None else rebind(self.spec, self._restrided(inputs), self.first)
         if arguments is not None and (names := self._departures(arguments)):
             raise ValueError(
                 f"a recording fixes shapes, strides, scalars and indices, and {names[0]} differs"

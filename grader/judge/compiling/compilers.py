@@ -55,7 +55,7 @@ class Compilers:
         self._ahead = Background[Any](min(share, MAX_COMPILERS - 1))
         self._kernels: dict[Compile, Future[Compiled]] = {}
         self._announced: dict[str, Compile] = {}
-        self._goes_by_keys = False
+        self._goes_by_keys = "print" not in submission.source
         self.scouted: set[str] = set()
         """The cases, by name, whose kernels have been announced."""
 
@@ -89,7 +89,7 @@ class Compilers:
             awaited(kernel, deadline)
 
     def go_by_keys(self) -> None:
-        """From now on, spare the runner the IR that a scout has made. `tl.static_print` is then silent."""
+        """Spare the runner the IR that a scout has made, even if that silences a `tl.static_print`."""
         self._goes_by_keys = True
 
     def begin(self, needed: Needed, deadline: float) -> Compiled:

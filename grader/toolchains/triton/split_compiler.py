@@ -12,6 +12,7 @@ import re
 import tempfile
 import zipfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -145,9 +146,21 @@ def _first_half(source: Any, target: Any, options: Any) -> Compile | None:
 
 
 def _unpack(source: Any, archive: bytes) -> Any:
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(io.BytesIO(archive)) as files:
-        paths = {name: files.extract(name, folder) for name in files.namelist()}
-        return CompiledKernel(source, paths, hashlib.sha256(archive).hexdigest())
+    """Triton takes a kernel from files, which are slow to make. So it gets only the two that it needs."""
+    with zipfile.ZipFile(io.BytesIO(archive)) as files:
+        parts = {name.rpartition(".")[2]: files.read(name) for name in files.namelist()}
+
+    with ExitStack() as written:
+        paths = {}
+        for suffix in ("json", "cubin"):
+            file = written.enter_context(tempfile.NamedTemporaryFile(suffix=f".{suffix}"))
+            file.write(parts.pop(suffix))
+            file.flush()
+            paths[file.name] = file.name
+        kernel = CompiledKernel(source, paths, hashlib.sha256(archive).hexdigest())
+
+    kernel.asm.update({suffix: text.decode() for suffix, text in parts.items()})
+    return kernel
 
 
 class _WrittenSource(ASTSource):
