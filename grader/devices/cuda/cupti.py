@@ -8,6 +8,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import dropwhile
 from typing import Any
 
 import torch
@@ -18,8 +19,9 @@ _KINDS = _MEMCPY, _MEMSET, _CONCURRENT_KERNEL = 1, 2, 10
 _FLUSH_FORCED = 1
 _BUFFER_BYTES = 1 << 20
 
-# Every version of these three records has its start and its end here.
-_TIMES = struct.Struct("16x2Q")
+# Every version of these three records has its kind, its start and its end here, and a kernel's its name.
+_KIND_AND_TIMES = struct.Struct("I12x2Q")
+_NAME_OFFSET = 104
 
 _size = ctypes.c_size_t
 _Requested = ctypes.CFUNCTYPE(None, *map(ctypes.POINTER, (ctypes.c_void_p, _size, _size)))
@@ -30,7 +32,7 @@ class Tracer:
     def __init__(self) -> None:
         self._library = ctypes.CDLL(f"libcupti.so.{str(torch.version.cuda).partition('.')[0]}")
         self._buffers: dict[int, object] = {}
-        self._spans: list[Span] = []
+        self._spans: list[tuple[Span, bytes]] = []
         self._callbacks = _Requested(self._lend), _Completed(self._read)
         self._call("cuptiActivityRegisterCallbacks", *self._callbacks)
 
@@ -45,11 +47,14 @@ class Tracer:
             for kind in _KINDS:
                 self._call("cuptiActivityDisable", kind)
 
-    def take(self) -> list[Span]:
-        """Of all that has run since the last call, in order. The GPU must be idle."""
+    def take(self, since: str) -> list[Span]:
+        """In order, from the first kernel of that name after the last call. The GPU must be idle.
+
+        A call costs two milliseconds, most of them in the next launch.
+        """
         self._call("cuptiActivityFlushAll", _FLUSH_FORCED)
-        spans, self._spans = self._spans, []
-        return sorted(spans)
+        spans, self._spans = sorted(self._spans), []
+        return [span for span, _ in dropwhile(lambda each: each[1] != since.encode(), spans)]
 
     def _lend(self, address: Any, size: Any, most_records: Any) -> None:
         buffer = (ctypes.c_uint64 * (_BUFFER_BYTES // 8))()
@@ -60,7 +65,10 @@ class Tracer:
         record = ctypes.c_void_p()
         buffer = ctypes.c_void_p(address), _size(valid_bytes)
         while self._library.cuptiActivityGetNextRecord(*buffer, ctypes.byref(record)) == 0:
-            self._spans.append(Span(*_TIMES.unpack(ctypes.string_at(record, _TIMES.size))))
+            address_of_name = (record.value or 0) + _NAME_OFFSET
+            kind, start, end = _KIND_AND_TIMES.unpack(ctypes.string_at(record, _KIND_AND_TIMES.size))
+            name = ctypes.c_char_p.from_address(address_of_name).value if kind == _CONCURRENT_KERNEL else None
+            self._spans.append((Span(start, end), name or b""))
         del self._buffers[address]
 
     def _call(self, name: str, *arguments: object) -> None:

@@ -11,6 +11,11 @@ from grader.messages import Reason
 # Given no index, torch would count the GPUs on each call.
 _FIRST_GPU = torch.device("cuda", 0)
 
+_REFUSED_LAUNCHES = (
+    driver.CUresult.CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+    driver.CUresult.CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+)
+
 
 def checked(returned: tuple[Any, ...]) -> Any:
     """Unpack what a driver call returns: a status, then its values."""
@@ -19,7 +24,8 @@ def checked(returned: tuple[Any, ...]) -> Any:
         raise torch.OutOfMemoryError("CUDA out of memory")
     if status != driver.CUresult.CUDA_SUCCESS:
         text = driver.cuGetErrorString(status)[1].decode()
-        raise DeviceError(Reason.DEVICE_FAULT, f"The GPU reported CUDA error: {text}")
+        reason = Reason.RUNTIME if status in _REFUSED_LAUNCHES else Reason.DEVICE_FAULT
+        raise DeviceError(reason, f"The GPU reported CUDA error: {text}")
     return values[0] if len(values) == 1 else values
 
 
@@ -31,6 +37,11 @@ def attribute(which: Any) -> int:
 def open_context() -> None:
     """Make torch's context current on this thread, which the driver's calls need."""
     torch.cuda.synchronize()
+
+
+def current_stream() -> int:
+    """torch's. Its public function takes longer than a launch."""
+    return torch._C._cuda_getCurrentRawStream(0)
 
 
 def device_bytes(address: int, size: int) -> torch.Tensor:

@@ -10,7 +10,7 @@ import torch
 from cuda.bindings import driver
 
 from grader.devices.cuda.cubin import Symbols, symbols_of
-from grader.devices.cuda.driver import checked, device_bytes
+from grader.devices.cuda.driver import checked, current_stream, device_bytes
 from grader.devices.protocol import KernelInfo
 from grader.messages import Resources
 from grader.recording.schema import Configuration
@@ -100,7 +100,7 @@ class KernelLaunch:
             checked(driver.cuFuncSetCacheConfig(function, driver.CUfunc_cache.CU_FUNC_CACHE_PREFER_SHARED))
 
     def __call__(self) -> None:
-        self._config.hStream = torch.cuda.current_stream().cuda_stream
+        self._config.hStream = current_stream()
         checked(driver.cuLaunchKernelEx(self._config, self._function, ctypes.addressof(self._addresses), 0))
 
 

@@ -20,13 +20,14 @@ import torch
 from cuda.bindings import driver
 
 from grader.devices.cuda.cupti import tracer
-from grader.devices.cuda.driver import checked
+from grader.devices.cuda.driver import checked, current_stream
 from grader.devices.cuda.launch import KernelLaunch, load_module
 from grader.devices.laps import Span, lap_of, unsealed
 from grader.devices.protocol import Action
 from grader.messages import Lap
 from grader.recording.schema import Configuration
 
+_EVICT = "kernelgrade_evict"
 _EVICTING_THREADS, _EVICTING_BLOCKS, _SECTOR_BYTES = 256, 1024, 32
 _CALIBRATIONS = 7
 
@@ -60,7 +61,7 @@ class Clock:
 
         stride = _EVICTING_BLOCKS * _EVICTING_THREADS * _SECTOR_BYTES
         sweep = self._zeros.data_ptr(), len(self._zeros), stride
-        self._evict = self._kernel("evict", *sweep, blocks=_EVICTING_BLOCKS, threads=_EVICTING_THREADS)
+        self._evict = self._kernel(_EVICT, *sweep, blocks=_EVICTING_BLOCKS, threads=_EVICTING_THREADS)
         self._start = self._kernel("start", self._stamps.data_ptr())
         self._stop = self._kernel("stop", self._stamps.data_ptr())
 
@@ -93,12 +94,10 @@ class Clock:
         return lap_of(spans, course.node_counts, bracketed - self._bracket_microseconds - _SLACK_MICROSECONDS)
 
     def _traced_run(self, course: "Course") -> tuple[float, list[Span]]:
-        torch.cuda.synchronize()
-        tracer().take()
         bracketed = self.bracketed(course)
 
-        # The key's copy and two kernels of ours come before the steps, and one kernel and a copy after them.
-        return bracketed, tracer().take()[3:-2]
+        # Two kernels of ours come before the steps, and one kernel and a copy after them.
+        return bracketed, tracer().take(since=_EVICT)[2:-2]
 
     @cached_property
     def _bracket_microseconds(self) -> float:
@@ -150,5 +149,5 @@ def _capturing_stream() -> torch.cuda.Stream:
 
 
 def _captured_nodes() -> int:
-    _status, _id, graph, *_ = checked(driver.cuStreamGetCaptureInfo(torch.cuda.current_stream().cuda_stream))
+    _status, _id, graph, *_ = checked(driver.cuStreamGetCaptureInfo(current_stream()))
     return int(checked(driver.cuGraphGetNodes(graph))[1])

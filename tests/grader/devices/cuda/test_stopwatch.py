@@ -40,7 +40,7 @@ def test_a_kernel_that_moves_the_start_is_caught(clock):
 def test_timestamps_that_claim_no_time_are_overruled(clock, monkeypatch):
     values = torch.zeros(1 << 26, device="cuda").add_(1)
     course, take = clock.capture([lambda: values.add_(1)]), tracer().take
-    monkeypatch.setattr(tracer(), "take", lambda: [Span(span.end, span.end) for span in take()])
+    monkeypatch.setattr(tracer(), "take", lambda since: [Span(span.end, span.end) for span in take(since)])
 
     lap = clock.lap(course)
 
