@@ -5,9 +5,10 @@ PORT ?= 8000
 
 BIN := $(VENV)/bin
 CORE_SOURCES := $(wildcard $(addprefix grader/devices/virtual/core/,*.cpp *.h */*.cpp */*.h))
+NATIVE_SOURCES := $(CORE_SOURCES) grader/sandbox/no_hmm.c
 
-# Installing also compiles the virtual GPU's core.
-INSTALLED_FROM := pyproject.toml constraints.txt hatch_build.py $(CORE_SOURCES)
+# Installing also compiles the native libraries.
+INSTALLED_FROM := pyproject.toml constraints.txt hatch_build.py $(NATIVE_SOURCES)
 
 .PHONY: serve test sweep lint vendor gpu-check
 
@@ -32,7 +33,7 @@ gpu-check: $(VENV)/.installed-dev
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/clang-format --dry-run --Werror $(CORE_SOURCES) grader/toolchains/cuda_cpp/*.[ch]
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE_SOURCES) grader/toolchains/cuda_cpp/*.[ch]
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

@@ -1,4 +1,4 @@
-"""Compiles the virtual GPU's core when the package is built or installed. `python hatch_build.py` does too.
+"""Compiles the native libraries when the package is built or installed. `python hatch_build.py` does too.
 
 The compiler is zig's clang, from PyPI, so installing needs none on the machine.
 """
@@ -20,6 +20,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 ROOT = Path(__file__).parent
 SOURCES = ROOT / "grader/devices/virtual/core"
 LIBRARY = ROOT / "grader/devices/virtual/libcore.so"
+NO_HMM = ROOT / "grader/sandbox/no_hmm.so"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kernelgrade")
 
 # Results must not depend on the compiler: signed overflow wraps, and only `fma` is fused.
@@ -29,12 +30,12 @@ FLAGS = (
 )
 
 
-def compiler() -> list[str]:
+def compiler(language: str = "c++") -> list[str]:
     """With AVX2 the core is about twice as fast, and then runs only on processors that have it."""
     has_avx2 = {"avx2", "fma", "f16c", "bmi2", "movbe"} <= set(Path("/proc/cpuinfo").read_text().split())
     target = f"{platform.machine()}-linux-gnu.2.28"
     processor = "x86_64_v3" if has_avx2 else "baseline"
-    return [sys.executable, "-m", "ziglang", "c++", "-target", target, f"-mcpu={processor}"]
+    return [sys.executable, "-m", "ziglang", language, "-target", target, f"-mcpu={processor}"]
 
 
 def fingerprint() -> str:
@@ -74,13 +75,22 @@ def build_core() -> None:
         Path(shutil.copy(built, folder)).replace(LIBRARY)
 
 
+def build_no_hmm() -> None:
+    with tempfile.TemporaryDirectory(dir=NO_HMM.parent) as folder:
+        built, source = Path(folder, NO_HMM.name), NO_HMM.with_suffix(".c")
+        subprocess.check_call([*compiler("cc"), "-O2", "-Wall", "-shared", "-s", source, "-o", built])
+        built.replace(NO_HMM)
+
+
 class CoreBuildHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         build_core()
-        build_data["artifacts"].append(LIBRARY.relative_to(ROOT).as_posix())
+        build_no_hmm()
+        build_data["artifacts"] += [each.relative_to(ROOT).as_posix() for each in (LIBRARY, NO_HMM)]
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-linux_{platform.machine()}"
 
 
 if __name__ == "__main__":
     build_core()
+    build_no_hmm()

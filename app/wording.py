@@ -134,7 +134,7 @@ def timing_facts(timing: Timing) -> list[tuple[str, str]]:
     if timing.own_share is not None and timing.own_share < 1:
         facts.append(("Your kernels", f"{timing.own_share:.0%} of the time"))
     if not timing.ranked:
-        facts.append(("Not ranked", "The time is less than the GPU needs for the data and the arithmetic."))
+        facts.append(("Not ranked", timing.why_unranked))
     return facts
 
 

@@ -213,6 +213,9 @@ class Replay(Frozen):
     checked: bool = True
     """Look for races and for reads of what nothing wrote, on a device that can."""
 
+    fenced: bool = False
+    """A card first runs the steps twice more, to look for stray accesses."""
+
     free: dict[str, str] = Field(default_factory=dict)
     """By output, the elements that such a read may reach: a bit for each, in hexadecimal."""
 
@@ -322,6 +325,8 @@ class Compiled(Binary):
 
 class Ready(Frozen):
     kind: Literal["ready"] = "ready"
+    is_exposed: bool = False
+    """In the answer to `Attach`: kernels can reach all of this process's memory."""
 
 
 class Called(Frozen):
@@ -371,7 +376,7 @@ class Replayed(Frozen):
     kind: Literal["replayed"] = "replayed"
     lap: Lap | None = None
     non_finite: NonFinite | None = None
-    observed: Observed = Observed()
+    observed: Observed = Field(default_factory=Observed)
 
 
 class Experimented(Frozen):

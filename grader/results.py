@@ -223,7 +223,7 @@ class Measurement(Frozen):
     """The least time in which the GPU can move the case's bytes, and in which it can do its arithmetic."""
 
     ranked: bool
-    """False if the time is below the floor, and so cannot be true."""
+    """False if the time is below the floor and so cannot be true, or if `Timing.clock_exposed`."""
 
 
 class Timing(Measurement):
@@ -231,6 +231,9 @@ class Timing(Measurement):
 
     gpu: str
     clock: Clock = Clock.EVENTS
+    clock_exposed: bool = False
+    """The GPU let the kernels reach the memory of the process that timed them."""
+
     kernels: tuple[KernelTime, ...]
     """In the last benchmark's median replay."""
 
@@ -251,6 +254,12 @@ class Timing(Measurement):
 
     precision: Precision = "float16"
     """The cheapest that the problem allows."""
+
+    @property
+    def why_unranked(self) -> str:
+        if self.clock_exposed:
+            return "this GPU lets kernels reach the clock's memory"
+        return "the time is less than the GPU needs for the data and the arithmetic"
 
 
 class GroupResult(Frozen):
@@ -281,7 +290,7 @@ class Result(Frozen):
     """For an accepted submission in the mode `profile`."""
 
     unchecked: str | None = None
-    """For a submission that a card has accepted: the check that the virtual GPU could not make, and why."""
+    """For a submission that a card has accepted: which check could not be made, and why."""
 
     counters: Counters | None = None
     """For an accepted Submit, and where a rule on counts is broken."""

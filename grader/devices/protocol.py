@@ -165,13 +165,17 @@ class SandboxDevice(Protocol):
     def torch_device(self) -> torch.device:
         """Where its memory really is."""
 
+    @property
+    def reaches_host_memory(self) -> bool:
+        """Whether kernels can use all of this process's memory, and so could set its clock."""
+
     def attach(self, request: Attach, descriptor: int) -> Arena: ...
     def load(self, ptx: bytes, cubin: bytes) -> Module: ...
     def program(self, request: Prepare, arena: Arena) -> Program: ...
     def synchronize(self) -> None: ...
 
     def measure(self, action: Action) -> float:
-        """Run it once from a cold cache, and give microseconds."""
+        """Run a launch once from a cold cache, and give microseconds."""
 
     def timing(self) -> AbstractContextManager[object]:
         """Programs can be timed in here. It is first entered before any kernel of a submission has run."""

@@ -35,7 +35,7 @@ from grader.messages import Reason
 from grader.problems import BUILT_IN_PROBLEMS, Catalog, Problem, ProblemError
 from grader.results import STRICTER, Failure, Mode, Result, Verdict
 from grader.sandbox.cgroup import own_cgroups, usable_cores
-from grader.sandbox.client import ForkServer
+from grader.sandbox.client import NO_HMM, ForkServer
 from grader.sandbox.policy import Isolation, Policy
 from grader.sandbox.selftest import strongest_policy
 from grader.sandbox.warm import WarmSandboxes
@@ -68,9 +68,9 @@ class Grader:
                 f"A GPU was asked for, and {gpu_fault or 'the NVIDIA driver is missing or sees none'}."
             )
 
-        if not core.LIBRARY.exists():
+        if not (core.LIBRARY.exists() and NO_HMM.exists()):
             raise GraderError(
-                "The virtual GPU has not been built. Install kernelgrade with pip, or run make."
+                "The native libraries are not built. Install kernelgrade with pip, or run make."
             )
 
         self_tests = [toolchain.self_test for toolchain in TOOLCHAINS.values()]
@@ -96,10 +96,10 @@ class Grader:
                 policy = strongest_policy(self._server, policy.model_copy(update=changes))
 
             machine = Machine(self._server, self._warm, self._chores, self._kernels, policy, chosen)
-            triton_check = check_grading(machine)
+            grading = check_grading(machine)
             faults = [Check("GPU", False, gpu_fault, required=True)] if gpu_fault else []
-            self.checks = (*faults, *describe_sandbox(policy), triton_check, check_profiler(policy))
-            self._language_checks = {Language.TRITON: triton_check}
+            self.checks = (*faults, *describe_sandbox(policy), *grading, check_profiler(policy))
+            self._language_checks = {Language.TRITON: grading[0]}
             self._checking = threading.Lock()
             self._machine = dataclasses.replace(machine, time_scale=time_scale)
         except BaseException:

@@ -80,7 +80,7 @@ def _judge(
 
             # Replay and check: the same steps, alone, must be right on new values and keep the rules.
             replayer = resources.enter_context(replayer_session(machine, submission.problem, arena))
-            replay(machine, submission, replayer, recordings, card, seed)
+            replay(machine, submission, replayer, recordings, compilers, card, seed)
 
             # Measure.
             measured = timing.measure(machine, submission, recordings.calls, replayer, turn, card)

@@ -23,6 +23,7 @@ from grader.judge.submission import Submission
 from grader.messages import Choices, Reason
 from grader.problems.spec import Feature
 from grader.recording.schema import Launch, Recording
+from grader.recording.stalls import with_stalls
 from grader.results import CaseStatus, Cause, Diagnosis, Verdict
 
 _SECOND_CALL_DRAW = 1
@@ -45,7 +46,7 @@ def record(
     """When this returns, no process of the submission is alive."""
     problem = submission.problem
     inspections.expect(trials)
-    calls = _Calls(submission, card, compilers, inspections)
+    calls = _Calls(machine, submission, card, compilers, inspections)
 
     try:
         with (
@@ -80,8 +81,14 @@ def _dry_recording(runner: RunnerSession, tiled: TiledBenchmark) -> Recording | 
 
 class _Calls:
     def __init__(
-        self, submission: Submission, card: Scorecard, compilers: Compilers, inspections: Inspections
+        self,
+        machine: Machine,
+        submission: Submission,
+        card: Scorecard,
+        compilers: Compilers,
+        inspections: Inspections,
     ) -> None:
+        self._stalls_warps = not machine.device.sees_accesses
         self._submission = submission
         self._rules = submission.problem.spec.rules
         self._card = card
@@ -202,6 +209,9 @@ class _Calls:
             self._inspections.begin(trial, recording, None)
 
         self._compilers.assemble_ahead(recording)
+        if self._stalls_warps and not trial.is_small:
+            self._compilers.assemble_ahead(with_stalls(recording))
+
         answer = self._submission.answer(trial.first)
         if trial.is_visible:
             self._card.note(trial, outputs=answer.show(outcome))

@@ -4,6 +4,8 @@ from grader.judge.checks.dependence import check_dependence
 from grader.judge.checks.hard_values import check_hard_values
 from grader.judge.checks.replays import check_replay
 from grader.judge.checks.sampled_blocks import check_sampled_blocks
+from grader.judge.checks.stalled_warps import check_stalled_warps
+from grader.judge.compiling.compilers import Compilers
 from grader.judge.machine import Machine
 from grader.judge.recorded import Recordings
 from grader.judge.scorecard import Scorecard
@@ -16,6 +18,7 @@ def replay(
     submission: Submission,
     replayer: ReplayerSession,
     recordings: Recordings,
+    compilers: Compilers,
     card: Scorecard,
     seed: str,
 ) -> None:
@@ -26,6 +29,9 @@ def replay(
         card.note_tolerance(trial, used)
 
     check_dependence(submission, replayer, recordings.calls, card)
+
+    if not machine.device.sees_accesses:
+        check_stalled_warps(machine, submission, replayer, recordings.calls, compilers, card)
 
     if recordings.tiled is not None:
         benchmark, steps = recordings.tiled

@@ -46,6 +46,9 @@ class Scorecard:
     def note_tolerance(self, trial: Trial, used: float) -> None:
         self.note(trial, tolerance_used=max(round(used, 4), self._cases[trial].tolerance_used or 0.0))
 
+    def note_unchecked(self, sentences: str) -> None:
+        self.unchecked = f"{sentences} {self.unchecked or ''}".strip()
+
     def finish(self, trial: Trial, status: CaseStatus) -> None:
         if self._cases[trial].status is not status:
             self.note(
@@ -76,7 +79,7 @@ class Scorecard:
             summary += f" {larger} skipped{', and nothing was timed' * (timing is None)}."
         if timing is not None:
             summary += f" The kernels take {timing.median_us:,.2f} µs."
-            summary += "" if timing.ranked else " That is faster than the GPU allows, so it is not ranked."
+            summary += "" if timing.ranked else f" That is not ranked, since {timing.why_unranked}."
         if self.unchecked:
             summary += f" {self.unchecked}"
         return self._result(

@@ -14,7 +14,7 @@ from grader.judge.submission import Submission
 from grader.languages import Language
 from grader.nsight import installation
 from grader.problems import load_problem
-from grader.results import Mode
+from grader.results import Mode, Timing
 from grader.sandbox import landlock
 from grader.sandbox.policy import Isolation, Policy
 from grader.sandbox.probe import FORBIDDEN
@@ -48,16 +48,23 @@ def describe_sandbox(policy: Policy) -> list[Check]:
     ]
 
 
-def check_grading(machine: Machine) -> Check:
+def check_grading(machine: Machine) -> list[Check]:
     """Compile, record and replay a kernel in the sandbox, and on a GPU time it, or raise `GraderError`."""
     setting = (
         f"{machine.device.description.name} with torch {torch.__version__} and Triton {triton.__version__}"
     )
     try:
-        _grade_starter(machine, Language.TRITON)
+        timing = _grade_starter(machine, Language.TRITON)
     except (Rejection, RuntimeError, OSError) as error:
         raise GraderError(f"The self-test kernel failed on {setting}: {error}") from None
-    return Check("Kernel", True, f"a test kernel was graded on {setting}", required=True)
+
+    kernel = Check("Kernel", True, f"a test kernel was graded on {setting}", required=True)
+    if timing is None or not timing.clock_exposed:
+        return [kernel]
+
+    advice = "Load the module nvidia-uvm with uvm_ats_mode=0 and uvm_disable_hmm=1"
+    detail = f"no time will be ranked, since {timing.why_unranked}. {advice}"
+    return [kernel, Check("Clock", False, detail, required=False)]
 
 
 def check_language(machine: Machine, language: Language) -> Check:
@@ -79,9 +86,9 @@ def check_profiler(policy: Policy) -> Check:
         return Check("Profiler", False, str(error), required=False)
 
 
-def _grade_starter(machine: Machine, language: Language) -> None:
+def _grade_starter(machine: Machine, language: Language) -> Timing | None:
     problem = load_problem(TOOLCHAINS[language].self_test)
     card = Scorecard(machine.device.description, Mode.SUBMIT, None)
-    pipeline.grade(
+    return pipeline.grade(
         machine, Submission(problem, problem.starter, language, wants_lessons=False), card, seed=""
     )

@@ -22,5 +22,5 @@ def open_and_attach(
     attach = channel.receive(REQUESTS)
     assert isinstance(attach, Attach)
     arena = device.attach(attach, channel.descriptors.pop())
-    channel.send(Ready())
+    channel.send(Ready(is_exposed=device.reaches_host_memory))
     return device, arena

@@ -25,6 +25,7 @@ from grader.sandbox.paths import SEARCH_PATH
 from grader.sandbox.policy import MAX_OUTPUT_BYTES, Breach, Confined, Exit, Policy
 
 MAX_SHOWN_OUTPUT_BYTES = 16 << 10
+NO_HMM = Path(__file__).with_name("no_hmm.so")
 
 _PASSED_VARIABLES = (
     "CC",
@@ -250,7 +251,7 @@ class ForkServer:
                 [*self._command, str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                cwd="/",
+                cwd=NO_HMM.parent,
                 env=_clean_environment(),
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
@@ -264,6 +265,8 @@ def _clean_environment() -> dict[str, str]:
         **{name: os.environ[name] for name in _PASSED_VARIABLES if name in os.environ},
         "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{setting}" for setting in _MALLOC_TUNING),
         "LANG": "C.UTF-8",
+        # Relative, since this variable cannot hold a path with a space.
+        "LD_PRELOAD": f"./{NO_HMM.name}",
         "PATH": SEARCH_PATH,
         "PYTHONPATH": os.pathsep.join([*search_path, str(Path(__file__).parents[2])]),
         "USER": "learner",

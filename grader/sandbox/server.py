@@ -19,6 +19,10 @@ def serve(requests: Channel, jobs: Mapping[str, Job]) -> None:
     """Fork a keeper for each request, until the judge closes the channel."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
 
+    # The preloaded library stays in every job. The programs that a job starts could not read it.
+    os.environ.pop("LD_PRELOAD", None)
+    os.chdir("/")
+
     while True:
         try:
             policy = requests.receive(_POLICY)

@@ -40,7 +40,7 @@ def check_solutions(grader: Grader, problem: Problem, jobs: int, seeds: int) -> 
                 return _finding(name, False, result)
             if result.timing and result.timing.baseline_us is None and load_reference(problem).baselines:
                 return Finding("reference.py", False, "the baseline failed on the GPU; the log says why")
-            if result.timing and not result.timing.ranked:
+            if result.timing and not (result.timing.ranked or result.timing.clock_exposed):
                 return Finding(
                     "reference.py", False, f"{name} is faster than the bytes and flops in work() allow"
                 )

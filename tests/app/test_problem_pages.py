@@ -183,6 +183,7 @@ def test_an_empty_performance_panel_says_why(learner, announce, finish):
         ({"flops": 0}, "only moves data"),
         ({"baseline_us": None}, "Roofline plot"),
         ({"median_us": 0.0, "ranked": False}, "Not ranked"),
+        ({"clock_exposed": True, "ranked": False}, "Not ranked: this GPU lets kernels"),
         ({"median_us": 9e6, "kernels": ()}, "Faster than 0 of 1"),
     ],
 )

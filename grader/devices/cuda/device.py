@@ -11,6 +11,7 @@ from cuda.bindings import driver
 from grader.devices.arena import Arena
 from grader.devices.cuda.arena import CudaArena
 from grader.devices.cuda.driver import attribute, checked
+from grader.devices.cuda.fences import Fences
 from grader.devices.cuda.launch import CudaModule, load_module
 from grader.devices.cuda.program import CudaProgram
 from grader.devices.cuda.stopwatch import Clock
@@ -32,8 +33,12 @@ class CudaDevice:
         """Makes the context, and loads the kernel that poisons scratch, as torch would on its first use."""
         self.properties = choice.properties
         self._choice = choice
+        self._fences = Fences()
         torch.empty(1 << 10, dtype=torch.uint8, device="cuda").fill_(SCRATCH_POISON)
         torch.cuda.synchronize()
+        self.reaches_host_memory = bool(
+            attribute(driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)
+        )
 
     def attach(self, request: Attach, descriptor: int) -> Arena:
         # torch then refuses early, with a clear error. The judge enforces the limit on its own.
@@ -45,7 +50,7 @@ class CudaDevice:
         return load_module(cubin)
 
     def program(self, request: Prepare, arena: Arena) -> CudaProgram:
-        return CudaProgram(request, arena, self._clock)
+        return CudaProgram(request, arena, self._clock, self._fences)
 
     def synchronize(self) -> None:
         checked(driver.cuCtxSynchronize())

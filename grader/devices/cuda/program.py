@@ -1,12 +1,14 @@
 """A recording, made ready to run on the GPU."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import torch
 
 from grader.devices.arena import Arena
 from grader.devices.cuda.driver import device_bytes
+from grader.devices.cuda.fences import Fences
 from grader.devices.cuda.launch import CudaModule, load_module
 from grader.devices.cuda.steps import AdoptingSteps, bind_step
 from grader.devices.cuda.stopwatch import Clock, Course, Pool
@@ -23,8 +25,9 @@ from grader.recording.schema import Operator, Recording
 
 
 class CudaProgram:
-    def __init__(self, request: Prepare, arena: Arena, clock: Clock) -> None:
+    def __init__(self, request: Prepare, arena: Arena, clock: Clock, fences: Fences) -> None:
         self._clock = clock
+        self._fences = fences
         self._recording = request.recording
         self._slots = request.slots
         self._arena = arena
@@ -40,6 +43,9 @@ class CudaProgram:
         self._needs_rehearsal = has_operators
 
     def run(self, request: Replay) -> Replayed:
+        if request.fenced and self._recording.launches:
+            self._run_fenced()
+
         if not request.timed:
             self._fresh(request.shift).run()
             return Replayed()
@@ -55,6 +61,11 @@ class CudaProgram:
     def anticipate(self, request: Replay) -> None:
         if request.next_shift is not None:
             _ = self._placement(request.next_shift).course
+
+    def _run_fenced(self) -> None:
+        """A card that has no room for the copies goes without."""
+        with suppress(torch.OutOfMemoryError):
+            self._fences.check(self._recording, self.modules, self._fresh(0).buffers)
 
     def _rehearse(self, shift: int) -> None:
         """cuBLAS and cuDNN set themselves up on their first call, which a graph cannot hold."""
@@ -107,7 +118,7 @@ class _Placement:
         clock: Clock,
         pool: Pool | None,
     ) -> None:
-        buffers = [*arguments, *scratch]
+        self.buffers = buffers = [*arguments, *scratch]
         addresses = [buffer.data_ptr() for buffer in buffers]
         self._clock = clock
         self._pool = pool

@@ -25,6 +25,7 @@ _OPAQUE = 0xFFFF_8000_0000_0000
 
 class VirtualDevice:
     torch_device = torch.device("cpu")
+    reaches_host_memory = False
 
     def __init__(self, properties: GpuProperties) -> None:
         self.properties = properties

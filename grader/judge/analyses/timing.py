@@ -93,10 +93,12 @@ def _measure_one(
     )
     baseline = baseline_microseconds(machine, timer, replayer.arena, submission, trial, precision)
     times = [lap.whole_us for lap in laps]
+    figures = summarised(trial.name.removeprefix("Benchmark: "), times, work, floor, baseline)
     return Timing(
-        **dict(summarised(trial.name.removeprefix("Benchmark: "), times, work, floor, baseline)),
+        **dict(figures, ranked=figures.ranked and not replayer.is_exposed),
         gpu=machine.device.description.name,
         clock=Clock.PROFILER,
+        clock_exposed=replayer.is_exposed,
         kernels=by_kernel(recording, median.steps_us, resources, submission.toolchain.step_names),
         idle_us=round(max(0, median.whole_us - sum(median.steps_us)), 3),
         own_share=own_share(recording, median.steps_us),

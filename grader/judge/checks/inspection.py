@@ -133,7 +133,7 @@ class Inspections:
 
         if failed:
             count = len({inspection.trial for inspection, _ in failed})
-            self._card.unchecked = (
+            self._card.note_unchecked(
                 f"Stray accesses and races were not looked for in {count} case{'s' * (count != 1)}. "
                 f"{_obstacle(failed[0][1])}"
             )

@@ -17,13 +17,13 @@ from grader.judge.submission import Submission
 from grader.messages import Replay
 from grader.results import Cause, Diagnosis, Failure, Verdict
 
-_REPLAY_DRAW = 2
+REPLAY_DRAW = 2
 
 
 def check_replay(
     submission: Submission, replayer: ReplayerSession, trial: Trial, steps: Replayable, exhibit: Exhibit
 ) -> None:
-    rules, recording, arguments = submission.problem.spec.rules, steps.recording, trial.redraw(_REPLAY_DRAW)
+    rules, recording, arguments = submission.problem.spec.rules, steps.recording, trial.redraw(REPLAY_DRAW)
     with with_evidence(trial, arguments, recording):
         static_bytes = replayer.prepare(steps, arguments).static_bytes
         _check_memory(submission, recording.scratch_bytes + static_bytes)
@@ -45,6 +45,7 @@ def checked_replay(
     rules, answer = submission.problem.spec.rules, cache(partial(submission.answer, arguments))
     request = Replay(
         reordered=True,
+        fenced=arguments.device.type == "cuda",
         free=_packed_free(arguments, answer),
         tallied=tuple(rules.max_block_reads),
         counted=exhibit.is_counted or (exhibit.is_bounded and bool(rules.max_counts or rules.min_counts)),

@@ -59,6 +59,11 @@ class ReplayerSession:
         self._sandbox = start()
         self._case_seconds = case_seconds
 
+    @property
+    def is_exposed(self) -> bool:
+        """Kernels can reach all of the replayer's memory, so its times prove nothing."""
+        return self._sandbox.wait_until_attached().is_exposed
+
     def prepare(self, steps: Replayable, arguments: Arguments) -> Prepared:
         self.arena.make_room(self._spec.limits.gpu_memory_mb << 20)
         self._prepared = Prepare(
@@ -69,10 +74,10 @@ class ReplayerSession:
             raise tampering("resources for other kernels")
         return reply
 
-    def replay(self, arguments: Arguments, request: Replay) -> ReplayOutcome:
+    def replay(self, arguments: Arguments, request: Replay, seconds: float | None = None) -> ReplayOutcome:
         """The judge is idle on the GPU from the staging until the reply."""
         staged = StagedCase(self.arena, self._spec, arguments, request.shift)
-        reply = self._ask(request, Replayed)
+        reply = self._ask(request, Replayed, seconds or self._case_seconds * (3 if request.fenced else 1))
 
         if request.timed and (
             reply.lap is None or len(reply.lap.steps_us) != len(self._prepared.recording.steps)
@@ -86,11 +91,15 @@ class ReplayerSession:
         try:
             reply = self._ask(request, Experimented)
         except Rejection:
-            self._sandbox.sandbox.stop()
-            self._sandbox = self._start()
+            self.restart()
             self._ask(self._prepared, Prepared)
             return None
         return ExperimentOutcome(staged.collect(), reply.written_words)
+
+    def restart(self) -> None:
+        """A new sandbox takes over, with nothing prepared."""
+        self._sandbox.sandbox.stop()
+        self._sandbox = self._start()
 
     def replay_in_place(self, request: Replay, seconds: float) -> None:
         """The caller fills the arena, and reads it."""

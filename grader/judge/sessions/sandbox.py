@@ -34,7 +34,7 @@ class SandboxSession:
         self.sandbox = sandbox
         self._total_seconds = self._seconds_left = self._refundable_seconds = total_seconds
         self._on_compile = on_compile
-        self._attached = False
+        self._attached: Ready | None = None
         self._compiling: Compiling | None = None
         try:
             sandbox.send(attach, time.monotonic() + _ATTACH_SECONDS, [arena.descriptor])
@@ -47,17 +47,19 @@ class SandboxSession:
     def __exit__(self, *_: object) -> None:
         self.sandbox.stop()
 
-    def wait_until_attached(self) -> None:
-        """No untrusted code has run yet, so a failure here is the platform's."""
-        if not self._attached:
+    def wait_until_attached(self) -> Ready:
+        """No untrusted code has run yet, so the answer is true, and a failure is the platform's."""
+        if self._attached is None:
             try:
-                self._attached = isinstance(
-                    self.sandbox.receive(REPLIES, time.monotonic() + _ATTACH_SECONDS), Ready
-                )
+                reply = self.sandbox.receive(REPLIES, time.monotonic() + _ATTACH_SECONDS)
             except (SandboxEndedError, TimeoutError):
                 raise GraderError(
                     f"The sandbox could not use the device. {self.sandbox.take_printed()}"
                 ) from None
+
+            assert isinstance(reply, Ready)
+            self._attached = reply
+        return self._attached
 
     def ask(self, request: Request, expected: type[Expected], seconds: float) -> Expected:
         """Return the reply, or raise `Rejection`."""
