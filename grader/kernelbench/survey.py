@@ -34,7 +34,10 @@ class Survey:
     """For a convolution, cuDNN may copy the operands and the result into another layout."""
 
     has_products: bool
-    has_convolutions: bool
+
+    @property
+    def has_convolutions(self) -> bool:
+        return self.workspace_bytes > 0
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -75,7 +78,6 @@ def survey(task: Task, batch: int | None = None) -> Survey:
         peak_bytes=operations.peak,
         workspace_bytes=operations.workspace,
         has_products=operations.has_products,
-        has_convolutions=operations.workspace > 0,
     )
 
 
