@@ -6,7 +6,7 @@ from torch import nn
 
 from grader.kernelbench.answer import AnswerModel
 from grader.results import Verdict
-from tests.grader.kernelbench.test_kernelbench import answer, imported
+from tests.grader.kernelbench.tasks import answer, imported
 
 LINEAR = "self.linear = nn.Linear(width, 4)"
 DROPPED = "layer = nn.Linear(width, 4); self.b = nn.Parameter(layer.bias.detach().clone())"
