@@ -1,21 +1,27 @@
-"""The torch operations that made some tensors, kept without their memory, to be repeated on other values."""
+"""The operations and launches that made some tensors, kept without their memory, to be repeated."""
 
 import itertools
 import weakref
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from grader.dispatching import DispatchMode, tensors_in
+from grader.recording.recorder import as_bytes
+
+# `.item()` arrives as either, depending on whether autograd is on.
+ITEM = (torch.ops.aten.item.default, torch.ops.aten._local_scalar_dense.default)
 
 _COPIES = ("clone", "_to_copy", "copy_")
 _OVERWRITING = ("copy_", "fill_", "zero_", "uniform_", "normal_")
 
-Key = TypeVar("Key")
+# torch widens all that it sums at once.
+_WORDS_AT_ONCE = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -46,21 +52,40 @@ class View:
 
 
 @dataclass(frozen=True)
-class _Step:
+class Launch:
+    """A kernel with its grid and numbers, which can be started on other tensors."""
+
+    name: str
+    start: Callable[[Sequence[torch.Tensor]], None]
+    arguments: Sequence[object]
+    """With empty tensors."""
+
+    def __call__(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
+        self.start(tensors)
+        return []
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
     operation: Any
     arguments: tuple[Sequence[Any], Mapping[str, Any]]
     results: Sequence[Any]
     reads: frozenset[int]
     writes: frozenset[int]
-    overwrites: bool
+    overwrites: bool = False
     """It works in place, and leaves nothing of what was there."""
+
+    @property
+    def operands(self) -> list[View]:
+        return [leaf for leaf in tree_leaves(self.arguments) if isinstance(leaf, View)]
 
     def copied(self) -> View | None:
         """Its source, if it only makes another storage of the same bytes."""
-        if (name := self.operation.overloadpacket.__name__) not in _COPIES:
+        if self.name not in _COPIES:
             return None
 
-        source, target = self.arguments[0][name == "copy_"], self.results[0]
+        source, target = self.arguments[0][self.name == "copy_"], self.results[0]
         is_alike = isinstance(source, View) and replace(source, storage=target.storage) == target
         return source if is_alike and target.is_whole else None
 
@@ -68,22 +93,59 @@ class _Step:
 class Trace(DispatchMode):
     def __init__(self) -> None:
         super().__init__()
+        self.steps: list[Step] = []
+        self.is_paused = False
+        self.parameters: set[int] = set()
+        """The storages that have been registered as a module's parameters."""
+
+        self.numbers_read: list[tuple[int, float]] = []
+        """What `.item()` has returned, and from which storage."""
+
         self._numbers: weakref.WeakKeyDictionary[torch.UntypedStorage, int] = weakref.WeakKeyDictionary()
         self._counter = itertools.count()
-        self._steps: list[_Step] = []
         self._given: dict[int, torch.Tensor] = {}
         """The storages that no step has made, such as those of `torch.tensor`."""
+
+    @contextmanager
+    def pause(self) -> Iterator[None]:
+        was_paused, self.is_paused = self.is_paused, True
+        try:
+            yield
+        finally:
+            self.is_paused = was_paused
 
     def __torch_dispatch__(
         self, operation: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
-        kwargs = kwargs or {}
-        returned = operation(*args, **kwargs)
+        if self.is_paused or torch.Tag.inplace_view in operation.tags:
+            return operation(*args, **(kwargs or {}))
+        return self.operate(operation, args, kwargs or {})
 
-        is_dense = all(tensor.layout is torch.strided for tensor in tensors_in(args, kwargs, returned))
-        if is_dense and torch.Tag.inplace_view not in operation.tags:
+    def operate(self, operation: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        returned = operation(*args, **kwargs)
+        if operation in ITEM and isinstance(returned, float):
+            self.numbers_read.append((self.view(args[0]).storage, returned))
+        elif all(tensor.layout is torch.strided for tensor in tensors_in(args, kwargs, returned)):
             self._note(operation, args, kwargs, returned)
         return returned
+
+    def launch(self, launch: Launch, tensors: Sequence[torch.Tensor]) -> None:
+        """A kernel does not say what it writes, so that is found by looking."""
+        views = self._views_of(tensors)
+        storages = {view.storage: tensor for view, tensor in zip(views, tensors, strict=True)}
+        before = {number: checksum_of(storages[number]) for number in storages if not self._is_blank(number)}
+
+        with self.pause():
+            launch(*tensors)
+
+        kept = {number for number in before if checksum_of(storages[number]) == before[number]}
+        reads = frozenset(storages)
+        self.steps.append(Step(launch.name, launch, (views, {}), (), reads, reads - kept))
+
+    def _is_blank(self, storage: int) -> bool:
+        """Such a storage counts as written by any kernel that gets it, which may write what it holds."""
+        last = next((step.name for step in reversed(self.steps) if storage in step.writes), "")
+        return "empty" in last or ("zeros" in last and storage not in self.parameters)
 
     def view(self, tensor: torch.Tensor) -> View:
         storage = tensor.untyped_storage()
@@ -94,30 +156,27 @@ class Trace(DispatchMode):
         place = (tensor.shape, tensor.stride(), int(tensor.storage_offset()))
         return View(self._numbers[storage], tensor.dtype, *place, is_whole)
 
-    def written(self) -> set[int]:
-        return {number for step in self._steps for number in step.writes}
+    def alive(self) -> set[int]:
+        return set(self._numbers.values())
 
     def origins(self, sources: Set[int], candidates: Set[int] = frozenset()) -> dict[int, set[int]]:
         """For each storage, the sources of its values. A candidate that has none is a source too."""
         found: dict[int, set[int]] = {}
-        either = sources | candidates
-        for step in self._steps:
-            behind = [found.get(number) or {number} & either for number in step.reads]
-            for number in step.writes - sources:
-                earlier = set() if step.overwrites else found.get(number, set())
-                found[number] = earlier.union(*behind)
+        follow_origins(found, self.steps, sources, candidates)
         return {number: behind for number, behind in found.items() if behind}
 
-    def repeat(
-        self, wanted: Mapping[Key, View], sources: Mapping[int, torch.Tensor], apart: Set[int] = frozenset()
-    ) -> dict[Key, torch.Tensor]:
-        """Made anew from these sources. A plain copy shares its source's memory, unless it is `apart`."""
-        steps = self._steps_for({view.storage for view in wanted.values()}, sources.keys())
+    def repeat(self, wanted: int, sources: Mapping[int, torch.Tensor]) -> dict[int, torch.Tensor]:
+        """A tensor in that storage, made anew from these sources, and in any that is finished on the way."""
+        steps = self._steps_for({wanted}, sources.keys())
         writes_left = Counter(number for step in steps for number in step.writes)
         storages = self._given | dict(sources)
 
+        # A plain copy can share its source's memory, unless it is one that `forward` may write to.
+        alive = self.alive()
+        apart = alive - self.parameters
+
         # The steps name the device that they ran on, which a virtual GPU would take for the host.
-        with torch._C.DisableTorchFunction():
+        with self.pause(), torch._C.DisableTorchFunction():
             for step in steps:
                 writes_left.subtract(step.writes)
                 is_settled = not any(writes_left[number] for number in step.reads | step.writes)
@@ -125,22 +184,27 @@ class Trace(DispatchMode):
                     storages |= dict.fromkeys(step.writes, storages[source.storage])
                 else:
                     _repeat(step, storages, next(iter(sources.values())).device)
-            return {key: view.within(storages) for key, view in wanted.items()}
 
-    def _steps_for(self, needed: set[int], sources: Set[int]) -> list[_Step]:
+        last = {number: step for step in self.steps for number in step.writes}
+        finished = {number for step in steps for number in step.writes if last[number] is step}
+        return {number: storages[number] for number in finished & alive}
+
+    def _steps_for(self, needed: set[int], sources: Set[int]) -> list[Step]:
         steps = []
-        for step in reversed(self._steps):
+        for step in reversed(self.steps):
             if (step.writes & needed) - sources:
                 steps.append(step)
                 needed = (needed - step.writes if step.overwrites else needed) | step.reads
         return steps[::-1]
 
-    def _note(self, operation: Any, args: Sequence[Any], kwargs: Mapping[str, Any], returned: Any) -> None:
-        operands = tensors_in(args, kwargs)
+    def _views_of(self, operands: Sequence[torch.Tensor]) -> list[View]:
         for tensor in operands:
             if tensor.untyped_storage() not in self._numbers:
                 self._given[self.view(tensor).storage] = tensor
+        return [self.view(tensor) for tensor in operands]
 
+    def _note(self, operation: Any, args: Sequence[Any], kwargs: Mapping[str, Any], returned: Any) -> None:
+        operands = self._views_of(tensors_in(args, kwargs))
         written = [
             tensor
             for tensor in tensors_in(returned)
@@ -151,16 +215,40 @@ class Trace(DispatchMode):
 
         name = operation.overloadpacket.__name__
         takes_only_a_shape = name.endswith("_like") or name.startswith("new_")
-        numbers = [] if takes_only_a_shape else [self.view(tensor).storage for tensor in operands]
+        numbers = [] if takes_only_a_shape else [view.storage for view in operands]
         overwrites = name in _OVERWRITING and self.view(args[0]).is_whole and writes.isdisjoint(numbers[1:])
 
         arguments, results = tree_map_only(torch.Tensor, self.view, ((args, kwargs), tree_leaves(returned)))
-        self._steps.append(
-            _Step(operation, arguments, results, frozenset(numbers) - writes, writes, overwrites)
+        self.steps.append(
+            Step(name, operation, arguments, results, frozenset(numbers) - writes, writes, overwrites)
         )
 
 
-def _repeat(step: _Step, storages: dict[int, torch.Tensor], device: torch.device) -> None:
+def follow_origins(
+    found: dict[int, set[int]], steps: Iterable[Step], sources: Set[int], candidates: Set[int] = frozenset()
+) -> None:
+    """Brings `found` up to date with further steps."""
+    either = sources | candidates
+    for step in steps:
+        behind = [found.get(number) or {number} & either for number in step.reads - step.writes]
+        if isinstance(step.operation, Launch):
+            behind += [found.get(number, set()) for number in step.writes]
+
+        for number in step.writes - sources:
+            earlier = set() if step.overwrites else found.get(number, set())
+            found[number] = earlier.union(*behind)
+
+
+def checksum_of(tensor: torch.Tensor) -> int:
+    """It covers the whole storage, for a copy of which there may be no room."""
+    with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+        data = as_bytes(tensor.untyped_storage())
+        end = len(data) // 4 * 4
+        parts = (*data[:end].view(torch.int32).split(_WORDS_AT_ONCE), data[end:])
+        return sum(int(part.sum()) for part in parts)
+
+
+def _repeat(step: Step, storages: dict[int, torch.Tensor], device: torch.device) -> None:
     def tensor(view: View) -> torch.Tensor:
         if view.storage in storages:
             return view.within(storages)

@@ -1,10 +1,12 @@
 """Each launch of a Triton kernel: packed into parameters, recorded, and run on the device."""
 
+import copy
+import itertools
 import math
 import operator
 import struct
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,12 +17,14 @@ from triton.runtime import _allocation
 from triton.runtime.jit import TensorWrapper
 
 from grader.devices.protocol import Module, SandboxDevice
+from grader.kernelbench.trace import Launch, Trace
 from grader.messages import Call, Choices
 from grader.recording.recorder import Recorder
 from grader.recording.schema import MAX_GRID, MAX_LISTING_CHARACTERS, Code, Configuration
 
 _FLOAT_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16, "fp32": torch.float32, "f32": torch.float32}
 _WARP_SIZE = 32
+_NO_TENSOR = torch.empty(0)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ class Launcher:
     def __init__(self, device: SandboxDevice) -> None:
         self.is_benchmark = False
         self.choices: Choices = {}
+        self.trace: Trace | None = None
+        """While it is set, launches go through it."""
+
         self._device = device
         self._recorder: Recorder | None = None
         self._times: list[float] | None = None
@@ -51,8 +58,13 @@ class Launcher:
     def active_recorder(self) -> Recorder | None:
         return None if self._recorder is None or self._recorder.paused else self._recorder
 
-    def unrecorded(self) -> AbstractContextManager[None]:
-        return self._recorder.pause() if self._recorder else nullcontext()
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        with (
+            self._recorder.pause() if self._recorder else nullcontext(),
+            self.trace.pause() if self.trace else nullcontext(),
+        ):
+            yield
 
     def microseconds(self, launch: Callable[[], object]) -> float:
         """The time of the kernels that `launch` starts, without Python's."""
@@ -66,6 +78,19 @@ class Launcher:
 
     def __call__(self, x: int, y: int, z: int, stream: int, kernel: LoadedKernel, *rest: Any) -> None:
         """As Triton calls its own launcher: the arguments follow its metadata and its hooks."""
+        if self.trace is None or self.trace.is_paused:
+            self._launch(x, y, z, kernel, rest[4:])
+            return
+
+        # The trace keeps the launch, which must not keep its tensors.
+        blanks = _with_tensors(rest[4:], itertools.repeat(_NO_TENSOR))
+
+        def start(tensors: Sequence[torch.Tensor]) -> None:
+            self._launch(x, y, z, kernel, _with_tensors(blanks, iter(tensors)))
+
+        self.trace.launch(Launch(f"kernel {kernel.compiled.name}", start, blanks), [*_tensors_in(rest[4:])])
+
+    def _launch(self, x: int, y: int, z: int, kernel: LoadedKernel, arguments: Sequence[Any]) -> None:
         metadata = kernel.compiled.metadata
         grid = (operator.index(x) * metadata.num_ctas, operator.index(y), operator.index(z))
         if min(grid) <= 0:
@@ -73,7 +98,7 @@ class Launcher:
         if any(size > limit for size, limit in zip(grid, MAX_GRID, strict=True)):
             raise RuntimeError(f"The grid {grid} is larger than a GPU allows: {MAX_GRID}.")
 
-        values = [*_flattened(kernel.compiled, rest[4:]), *_scratch(metadata, math.prod(grid))]
+        values = [*_flattened(kernel.compiled, arguments), *_scratch(metadata, math.prod(grid))]
         configuration = Configuration(
             grid=grid,
             block=(_WARP_SIZE * metadata.num_warps, 1, 1),
@@ -85,7 +110,7 @@ class Launcher:
             cooperative=bool(metadata.launch_cooperative_grid),
             dependent=bool(metadata.launch_pdl),
         )
-        self._run(kernel, configuration, list(_tensors_in([*rest[4:], *(value for *_, value in values)])))
+        self._run(kernel, configuration, list(_tensors_in([*arguments, *(value for *_, value in values)])))
 
     def _run(self, kernel: LoadedKernel, configuration: Configuration, tensors: list[torch.Tensor]) -> None:
         name = kernel.compiled.name
@@ -145,6 +170,22 @@ def _scratch(metadata: Any, blocks: int) -> list[tuple[str, str, Any]]:
     size, alignment = metadata.global_scratch_size, metadata.global_scratch_align
     memory = _allocation._allocator.get()(blocks * size, alignment, 0) if size else None
     return [("from triton.set_allocator", "*i8", memory), ("", "*i8", None)]
+
+
+def _with_tensors(arguments: Iterable[Any], tensors: Iterator[torch.Tensor]) -> tuple[Any, ...]:
+    """With these in place of those that `_tensors_in` finds."""
+
+    def replaced(argument: Any) -> Any:
+        if isinstance(argument, torch.Tensor):
+            return next(tensors)
+        if isinstance(argument, tuple):
+            return _with_tensors(argument, tensors)
+        if any(True for _ in _tensors_in([argument])):
+            argument = copy.copy(argument)
+            argument.base = replaced(argument.base)
+        return argument
+
+    return tuple(map(replaced, arguments))
 
 
 def _tensors_in(arguments: Iterable[Any]) -> Iterator[torch.Tensor]:

@@ -8,12 +8,14 @@ from typing import Any
 import torch
 
 from grader.kernelbench.answer import AnswerModel
+from grader.kernelbench.substitution import Substitution
 from grader.problems.spec import KernelBench
 from grader.toolchains.protocol import SubmissionError
+from grader.toolchains.triton.launcher import Launcher
 from grader.toolchains.triton.submission import compile_source, run_module
 
 
-def load_model(source: str, task: KernelBench) -> Callable[..., object]:
+def load_model(source: str, task: KernelBench, launcher: Launcher) -> Callable[..., object]:
     code = compile_source(source)
     _refuse_extensions(source)
 
@@ -26,7 +28,8 @@ def load_model(source: str, task: KernelBench) -> Callable[..., object]:
             model: torch.nn.Module = model_class(*ast.literal_eval(task.init))
             return model.cuda()
 
-    answer = AnswerModel(build)
+    launcher.trace = substitution = Substitution()
+    answer = AnswerModel(build, substitution)
 
     def solve(*values: Any) -> object:
         # A cycle, in the answer or in the last call's recorder, would keep all of that call's memory.

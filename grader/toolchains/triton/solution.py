@@ -43,7 +43,7 @@ class TritonSolution:
 
         with device.as_torch_cuda():
             if request.kernelbench:
-                self._solve = load_model(request.source, request.kernelbench)
+                self._solve = load_model(request.source, request.kernelbench, self._launcher)
             else:
                 self._solve = load_solve(request.source, request.parameters)
 

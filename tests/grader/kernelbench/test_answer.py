@@ -83,6 +83,92 @@ RIGHT = {
         f"{LINEAR}; self.cache = {{}}",
         "return x @ self.cache.setdefault(x.dtype, self.linear.weight.t() * 1) + self.linear.bias",
     ),
+    "copies in a list, a tuple and a dict": (
+        f"{LINEAR}; w, b = self.linear.weight.data, self.linear.bias.data; "
+        "self.held = [(w.t().contiguous(),), {'b': b * 2}]",
+        "return x @ self.held[0][0] + self.held[1]['b'] / 2",
+    ),
+    "the weights themselves in a tuple": (
+        f"{LINEAR}; self.held = (self.linear.weight, self.linear.bias)",
+        "return nn.functional.linear(x, *self.held)",
+    ),
+    "a closure over a dropped layer": (
+        f"{DROPPED}; t = layer.weight.data.t().contiguous(); self.product = lambda x: x @ t",
+        "return self.product(x) + self.b",
+    ),
+    "a square weight transposed in its place": (
+        f"{LINEAR}; self.linear.weight.data = self.linear.weight.data.t().contiguous()",
+        "return x @ self.linear.weight + self.linear.bias",
+    ),
+    "a square weight transposed under its name": (
+        f"{LINEAR}; self.linear.weight = nn.Parameter(self.linear.weight.t().contiguous())",
+        "return x @ self.linear.weight + self.linear.bias",
+    ),
+    "a square weight that becomes its transposed view": (
+        f"{LINEAR}; self.linear.weight.data = self.linear.weight.data.t()",
+        "return x @ self.linear.weight + self.linear.bias",
+    ),
+    "a square weight that the first call transposes": (
+        f"{LINEAR}; self.is_set = False",
+        "w = self.linear.weight; w.data = w.data if self.is_set else w.data.t().contiguous(); "
+        "self.is_set = True; return x @ w + self.linear.bias",
+    ),
+    "a cache beside a workspace": (
+        f"{LINEAR}; self.kept = None",
+        "t, y = self.kept = self.kept or (self.linear.weight.t().contiguous(), x.new_empty(len(x), 4)); "
+        "return torch.mm(x, t, out=y) + self.linear.bias",
+    ),
+    "a cache by address and version": (
+        f"{LINEAR}; self.cache = {{}}",
+        "w = self.linear.weight; t = self.cache.setdefault((w.data_ptr(), w._version), w.t() * 1); "
+        "return x @ t + self.linear.bias",
+    ),
+    "an output that the constructor has warmed up": (
+        f"{LINEAR}; self.y = self.linear(torch.ones(3, width)).detach()",
+        "torch.addmm(self.linear.bias, x, self.linear.weight.T, out=self.y); return self.y",
+    ),
+    "weights that share a storage": (
+        "both = torch.randn(5, width); self.w, self.b = nn.Parameter(both[:4]), nn.Parameter(both[4])",
+        "return x @ self.w.T + self.b",
+    ),
+}
+
+# Each is like one of those, and is wrong in KernelBench too, by its second call.
+WRONG = {
+    "a transposed weight used as if it were not": (
+        RIGHT["a square weight transposed in its place"][0],
+        "return self.linear(x)",
+    ),
+    "a copy in a list used as if it were not transposed": (
+        f"{LINEAR}; self.held = [self.linear.weight.data.t().contiguous()]",
+        "return x @ self.held[0].T + self.linear.bias",
+    ),
+    "a weight that every call transposes": (
+        LINEAR,
+        "w = self.linear.weight; w.data = w.data.t().contiguous(); return x @ w + self.linear.bias",
+    ),
+    "a cache beside a workspace that is never cleared": (
+        f"{LINEAR}; self.kept = None",
+        "t, y = self.kept = self.kept or (self.linear.weight.t().contiguous(), x.new_zeros(len(x), 4)); "
+        "return y.addmm_(x, t) + self.linear.bias",
+    ),
+    "a cache beside a kept input": (
+        f"{LINEAR}; self.kept = None",
+        "t, x = self.kept = self.kept or (self.linear.weight.t().contiguous(), x * 1); "
+        "return x @ t + self.linear.bias",
+    ),
+    "a sum of inputs that starts from a weight": (
+        f"{LINEAR}; self.y = self.linear.bias.data.expand(3, 4) * 0",
+        "return self.y.add_(self.linear(x)) * 1",
+    ),
+    "a sum of weights that starts from a weight": (
+        f"{LINEAR}; self.b = self.linear.bias.data * 0",
+        "return x @ self.linear.weight.T + self.b.add_(self.linear.bias)",
+    ),
+    "a copy in a list that every call scales": (
+        f"{LINEAR}; self.held = [self.linear.weight.data.t() / 2]",
+        "return x @ self.held[0].mul_(2) + self.linear.bias",
+    ),
 }
 
 
@@ -103,6 +189,16 @@ def test_each_call_follows_its_own_weights(layers, body):
 
     for x, weights in (drawn(), drawn(), drawn()):
         torch.testing.assert_close(model([x], weights), nn.functional.linear(x, *weights.values()))
+
+
+@pytest.mark.parametrize(("layers", "body"), WRONG.values(), ids=WRONG)
+def test_a_wrong_answer_is_not_mended(layers, body):
+    model = built(layers, body)
+    (first, _), (x, weights) = drawn(), drawn()
+
+    model([first], weights)
+
+    assert not model([x], weights).allclose(nn.functional.linear(x, *weights.values()), atol=1e-3)
 
 
 def test_a_plain_copy_costs_nothing():
