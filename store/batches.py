@@ -125,8 +125,12 @@ def find_retried(session: Session, owner: User, retry: Retry) -> Batch | None:
     return _batch(session, row) if row else None
 
 
-def recent(session: Session, owner: User, limit: int | None = None, skip: int = 0) -> list[Batch]:
+def recent(
+    session: Session, owner: User, limit: int | None = None, skip: int = 0, key: str | None = None
+) -> list[Batch]:
     newest_first = _own(session, owner).order_by(BatchRow.created_at.desc(), BatchRow.id)
+    if key is not None:
+        newest_first = newest_first.filter_by(idempotency_key=key)
     return [_batch(session, row) for row in session.scalars(newest_first.offset(skip).limit(limit)).all()]
 
 

@@ -4,7 +4,6 @@ import fcntl
 import hashlib
 import json
 import os
-import secrets
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,22 +12,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from app.cli.batch_files import LINE_TAG
+from app.cli.batch_plan import plan_file, read_plan, write_plan
 from app.cli.terminal import UsageError
 from grader.batches import Entry, Outcome
-from grader.frozen import Frozen
 
 
 class _Logged(Outcome):
     digest: str
     """Of the entry and of how it was graded."""
-
-
-class Round(Frozen):
-    """One go at the missing results. Its plan is kept until it ends, so that the same is sent again."""
-
-    secret: str
-    digests: tuple[str, ...]
-    tags: tuple[str | None, ...]
 
 
 class BatchLog:
@@ -42,13 +33,14 @@ class BatchLog:
 
         self.file = file
         self.replaced = file.with_name(f"{file.name}.replaced")
-        self._plan = file.with_name(f"{file.name}.unfinished")
+        self._versions = dict(versions)
         self._tags = [entry.tag for entry in entries]
         self._digests = list(_digests(entries, versions, settings))
         self._indices = {digest: index for index, digest in enumerate(self._digests)}
         try:
-            if not file.exists():
-                self._plan.unlink(missing_ok=True)
+            self.plan = read_plan(file)
+            if not file.exists() and plan_file(file).exists():
+                write_plan(file, self.plan)
             self._stream = file.open("a+b")
             fcntl.flock(self._stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -60,29 +52,36 @@ class BatchLog:
         """By their entries' indices, and without their results."""
 
         self._offsets: dict[int, int] = {}
+        self._judged: set[str] = set()
         self._read()
 
     def close(self) -> None:
         self._stream.close()
 
-    def stopped(self) -> tuple[str, list[int]] | None:
-        """The secret and the indices of a round that has not ended, if the same can be sent again."""
-        if not self._plan.exists():
-            return None
+    def begin(self, server: str | None = None) -> tuple[str, list[int]]:
+        """The plan's secret, and the indices of the entries that have no result."""
+        if self.plan.sent and self.plan.server != server:
+            raise UsageError(
+                f"{self.file} waits for batches on {self.plan.server}. Go on with that server, "
+                f"name another --output, or delete {plan_file(self.file)} to give them up."
+            )
 
-        plan = Round.model_validate_json(self._plan.read_bytes())
-        indices = [self._indices[digest] for digest in plan.digests if digest in self._indices]
-        return (plan.secret, indices) if plan == self._round(plan.secret, indices) else None
+        self._change_plan(server=server, versions=self.plan.versions | self._versions)
+        return self.plan.secret, self.missing()
 
-    def begin(self) -> tuple[str, list[int]]:
-        """A new round's secret, and the indices of the entries that have no result."""
-        missing = [index for index in range(len(self._digests)) if index not in self.outcomes]
-        plan = self._round(secrets.token_hex(16), missing)
+    def missing(self) -> list[int]:
+        return [index for index in range(len(self._digests)) if index not in self.outcomes]
 
-        draft = self._plan.with_suffix(".draft")
-        draft.write_text(plan.model_dump_json())
-        draft.replace(self._plan)
-        return plan.secret, missing
+    def index_of(self, digest: str) -> int | None:
+        """None if that entry, its problem or the settings have changed since."""
+        return self._indices.get(digest)
+
+    def note_sending(self, key: str, indices: Sequence[int]) -> None:
+        """Before the batch is sent, since it may arrive though its answer does not."""
+        self._change_plan(sent=self.plan.sent | {key: tuple(self._digests[each] for each in indices)})
+
+    def note_read(self, key: str) -> None:
+        self._change_plan(sent={each: digests for each, digests in self.plan.sent.items() if each != key})
 
     def end(self) -> int:
         """Leave a line for each entry, in their order. Returns how many others went to `replaced`."""
@@ -97,19 +96,28 @@ class BatchLog:
         shutil.copymode(target, draft)
         draft.replace(target)
 
-        self._plan.unlink(missing_ok=True)
+        plan_file(self.file).unlink(missing_ok=True)
         return count
 
     def add(self, index: int, outcome: Outcome) -> None:
+        offset = self._stream.seek(0, os.SEEK_END)
+        self._keep(index, self._append(self._digests[index], index, outcome), offset)
+
+    def add_outdated(self, digest: str, outcome: Outcome) -> None:
+        """Of an entry as it was sent. It ends among the replaced, unless the change is undone before."""
+        if outcome.ungraded is None and digest not in self._judged:
+            self._append(digest, outcome.index, outcome)
+
+    def _append(self, digest: str, index: int, outcome: Outcome) -> _Logged:
         fields = {name: getattr(outcome, name) for name in Outcome.model_fields} | {"index": index}
-        logged = _Logged(digest=self._digests[index], **fields)
-        self._keep(index, logged, self._stream.seek(0, os.SEEK_END))
+        logged = _Logged(digest=digest, **fields)
         self._stream.write(f"{logged.model_dump_json(ensure_ascii=True)}\n".encode())
         self._stream.flush()
+        return logged
 
-    def _round(self, secret: str, indices: Sequence[int]) -> Round:
-        digests, tags = [self._digests[each] for each in indices], [self._tags[each] for each in indices]
-        return Round(secret=secret, digests=tuple(digests), tags=tuple(tags))
+    def _change_plan(self, **changes: object) -> None:
+        self.plan = self.plan.model_copy(update=changes)
+        write_plan(self.file, self.plan)
 
     def _keep(self, index: int, outcome: Outcome, offset: int) -> None:
         self._offsets[index] = offset
@@ -147,8 +155,10 @@ class BatchLog:
                     f"Line {number} of {self.file} is no result. Name another --output."
                 ) from None
 
-            if logged.digest in self._indices and logged.ungraded is None:
-                self._keep(self._indices[logged.digest], logged, offset)
+            if logged.ungraded is None:
+                self._judged.add(logged.digest)
+                if logged.digest in self._indices:
+                    self._keep(self._indices[logged.digest], logged, offset)
 
 
 def _digests(entries: Sequence[Entry], versions: Mapping[str, str], settings: object) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -13,6 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from app.cli.batch_files import is_batch
 from app.cli.batch_log import BatchLog
+from app.cli.batch_plan import read_plan
 from app.cli.terminal import ExitCode, UsageError, say, say_table
 from app.web.schemas import ProblemSummary
 from grader.batches import Entry, Options, Outcome
@@ -49,8 +50,8 @@ TimeLimit = Annotated[
     int | None, typer.Option(min=1, max=86_400, rich_help_panel=_PANEL, help="A shorter limit, in seconds.")
 ]
 
-GradeRound = Callable[[str, list[int], Collection[int]], Generator[tuple[int, Outcome]]]
-"""From a round's secret, its entries' indices and those that are done, to each index with its outcome."""
+Grade = Callable[[BatchLog], Generator[tuple[int, Outcome]]]
+"""Yields the index and the outcome of each entry that the log lacks, which has it before the next."""
 
 
 def named(first: str, second: Path | None) -> tuple[str | None, Path]:
@@ -92,24 +93,27 @@ def problems_of(entries: Sequence[Entry], get: Callable[[str], ProblemSummary]) 
     return problems
 
 
+def results_file(path: Path, output: Path | None) -> Path:
+    whole = path.resolve()
+    return output or Path(f"{whole.name if whole.is_dir() else whole.stem}.results.jsonl")
+
+
 def run_batch(
-    path: Path,
-    output: Path | None,
+    file: Path,
     entries: Sequence[Entry],
     problems: Mapping[str, ProblemSummary],
     options: Options,
     setting: object,
-    grade: GradeRound,
+    grade: Grade,
 ) -> NoReturn:
-    """`setting` is what else the results depend on."""
-    whole = path.resolve()
-    file = output or Path(f"{whole.name if whole.is_dir() else whole.stem}.results.jsonl")
-    versions = {slug: problem.version for slug, problem in problems.items()}
+    """`file` takes the results, and `setting` is what else they depend on."""
+    # A problem that has been withdrawn since the command was stopped keeps the version that it had.
+    versions = read_plan(file).versions | {slug: problem.version for slug, problem in problems.items()}
     with closing(BatchLog(file, entries, versions, [options.model_dump(), setting])) as log:
         if log.outcomes:
             say(f"{len(log.outcomes):,} of {len(entries):,} are in {file} already.", stderr=True)
         try:
-            if len(log.outcomes) < len(entries):
+            if log.missing() or log.plan.sent:
                 _grade_missing(log, len(entries), grade)
         except KeyboardInterrupt:
             say(
@@ -131,30 +135,17 @@ def run_batch(
     raise typer.Exit(ExitCode.SUCCESS if all(each.correct for each in outcomes) else ExitCode.NOT_ACCEPTED)
 
 
-def _grade_missing(log: BatchLog, total: int, grade: GradeRound) -> None:
+def _grade_missing(log: BatchLog, total: int, grade: Grade) -> None:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     is_watched = sys.stderr.isatty()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not is_watched) as progress:
         task = progress.add_task("Grading", total=total, completed=len(log.outcomes))
-        with closing(_outcomes(log, total, grade)) as outcomes:
+        with closing(grade(log)) as outcomes:
             for index, outcome in outcomes:
-                if index in log.outcomes:
-                    continue
-
                 log.add(index, outcome)
                 progress.update(task, completed=len(log.outcomes))
                 if not is_watched and len(log.outcomes) % max(1, total // 20) == 0:
                     say(f"Graded {len(log.outcomes):,} of {total:,}.", stderr=True)
-
-
-def _outcomes(log: BatchLog, total: int, grade: GradeRound) -> Generator[tuple[int, Outcome]]:
-    """Those of a round that was stopped, and then a new round's for what was added or cancelled since."""
-    if (stopped := log.stopped()) and not log.outcomes.keys() >= set(stopped[1]):
-        with closing(grade(*stopped, set(log.outcomes))) as outcomes:
-            yield from ((index, outcome) for index, outcome in outcomes if outcome.ungraded != "cancelled")
-
-    if len(log.outcomes) < total:
-        yield from grade(*log.begin(), set(log.outcomes))
 
 
 def _table(outcomes: Sequence[Outcome], options: Options) -> list[list[str]]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Generator
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from app import wording
 from app.cli import batches
 from app.cli.batch_files import MAX_FILE_BYTES, is_batch, read_entries
+from app.cli.batch_log import BatchLog
 from app.cli.display import show_result
 from app.cli.profiles import ReportFile, WantsProfile, chosen_mode, save_report
 from app.cli.terminal import ExitCode, UnsafeNoSandbox, UsageError
@@ -112,8 +113,8 @@ def _grade_many(
     catalog = open_catalog(settings)
     problems = batches.problems_of(entries, lambda slug: ProblemSummary.of(catalog.get(slug)))
 
-    def grade_round(secret: str, indices: list[int], done: Collection[int]) -> Generator[tuple[int, Outcome]]:
-        left = [index for index in indices if index not in done]
+    def grade_missing(log: BatchLog) -> Generator[tuple[int, Outcome]]:
+        secret, left = log.begin()
 
         # A seed is for all: those in no group are then in one.
         ungrouped = {"group": ""} if seed else {}
@@ -125,7 +126,7 @@ def _grade_many(
         ):
             yield from ((left[outcome.index], outcome) for outcome in outcomes)
 
-    batches.run_batch(path, output, entries, problems, options, seed, grade_round)
+    batches.run_batch(batches.results_file(path, output), entries, problems, options, seed, grade_missing)
 
 
 def exit_code(verdict: Verdict) -> ExitCode:

@@ -95,6 +95,13 @@ class Remote:
                 return None
         return self._read(Batch, response.content)
 
+    def find_batch(self, key: str, patience_seconds: float) -> Batch | None:
+        """None if nothing arrived with this key, or it has expired."""
+        request = self._client.build_request("GET", "/api/v1/batches", params={"key": key})
+        while (response := self._outlasting(request, patience_seconds)) is None:
+            pass
+        return next(iter(self._read(RootModel[list[Batch]], response.content).root), None)
+
     def batches(self) -> list[Batch]:
         """The account's own, the newest first."""
         found: dict[str, Batch] = {}

@@ -10,6 +10,7 @@ import typer
 from app import wording
 from app.cli import batches
 from app.cli.batch_files import is_batch, read_entries
+from app.cli.batch_plan import read_plan
 from app.cli.display import show_result
 from app.cli.grading import ChosenLanguage, InputsFile, exit_code, read_inputs, read_source
 from app.cli.profiles import ReportFile, WantsProfile, chosen_mode, save_report
@@ -52,11 +53,11 @@ def submit(
     options = batches.chosen_options(every_case, no_timing, feedback, time_limit)
     batches.refuse_unless_fitting(file, (as_json, run, inputs_file, profile, report_file), output, options)
     if slug is None or is_batch(file):
-        entries = read_entries(file, slug, language)
+        entries, results = read_entries(file, slug, language), batches.results_file(file, output)
         with closing(Remote(url, token)) as remote:
-            problems = problems_on(remote, entries, patience)
-            grade = partial(outcomes_from, remote, entries, options, gpu or None, patience)
-            batches.run_batch(file, output, entries, problems, options, [remote.url, gpu], grade)
+            problems = problems_on(remote, entries, read_plan(results).versions, patience)
+            grade = partial(outcomes_from, remote, entries, problems, options, gpu or None, patience)
+            batches.run_batch(results, entries, problems, options, [remote.url, gpu], grade)
 
     source = read_source(file)
     inputs = read_inputs(inputs_file)

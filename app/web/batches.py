@@ -27,6 +27,7 @@ from store.submissions import Retry
 from store.users import User
 
 _POLL_SECONDS = 0.5
+_KEY = "^[ -~]*$"
 _JSON_LINES = "application/jsonl"
 
 Answer = TypeVar("Answer")
@@ -72,7 +73,7 @@ def submit_batch(
     caller: Caller,
     new: NewBatch,
     response: Response,
-    idempotency_key: Annotated[str | None, Header(max_length=255, pattern="^[ -~]*$")] = None,
+    idempotency_key: Annotated[str | None, Header(max_length=255, pattern=_KEY)] = None,
 ) -> Batch:
     """Queue all the submissions, or none. The same request with the same key gets the same batch."""
     retry = Retry(idempotency_key, admission.fingerprint(new.model_dump())) if idempotency_key else None
@@ -91,10 +92,13 @@ def list_batches(
     caller: Caller,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
     offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
+    key: Annotated[
+        str | None, Query(max_length=255, pattern=_KEY, description="Only the one with this Idempotency-Key.")
+    ] = None,
 ) -> list[Batch]:
     """Your own, the newest first."""
     with site.database.transaction() as session:
-        return batches.recent(session, caller, limit, offset)
+        return batches.recent(session, caller, limit, offset, key)
 
 
 @router.get("/api/v1/batches/{batch_id}", responses=refusals(404, 429))
