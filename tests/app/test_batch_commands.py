@@ -194,7 +194,7 @@ def test_a_torn_line_and_what_got_no_judgement_are_graded_again(tmp_path):
     assert len(results_in(file)) == 3
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_json_lines_read_the_same_however_they_were_saved(tmp_path, encoding):
     text = '{"source": "é\u2028", "tag": 3, "reward": 1}\r\n\r\n{"source": "", "problem": "b"}'
     (file := tmp_path / "a.jsonl").write_bytes(text.encode(encoding))
@@ -211,6 +211,19 @@ def test_a_garbled_line_changes_no_other(tmp_path, garble):
 
     clean, _ = read_entries(file, "a", None)
     assert clean.source == "é"
+
+
+def test_characters_that_cannot_be_read_are_pointed_out(tmp_path, capsys):
+    (file := tmp_path / "a.jsonl").write_text('{"source": "a"}\n' + '{"source": "é"}\n' * 2, "cp1252")
+
+    assert [each.source for each in read_entries(file, "a", None)] == ["a", "\ufffd", "\ufffd"]
+    assert "2 lines, first on line 2. Save it as UTF-8" in capsys.readouterr().err
+
+
+def test_files_that_were_joined_read_like_one(tmp_path):
+    (file := tmp_path / "a.jsonl").write_bytes('{"source": "é"}\r\n'.encode("utf-8-sig") * 2 + b"\x1a")
+
+    assert [each.source for each in read_entries(file, "a", None)] == ["é", "é"]
 
 
 @pytest.mark.parametrize(
