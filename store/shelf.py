@@ -30,6 +30,10 @@ _LIVE = _UPLOADS.join(UploadedProblemRow, UploadedProblemRow.live_id == UploadRo
 _making = threading.Lock()
 
 
+class UnpackError(ProblemError):
+    """This host's fault, and not the upload's."""
+
+
 class Shelf:
     """Adds the uploads to the problems in `folders`. Each is unpacked once, and kept while it is in use."""
 
@@ -66,7 +70,7 @@ class Shelf:
             except ProblemError as error:
                 entry = ProblemError(error.folder, error.faults)
             except OSError as error:
-                return ProblemError(Path(slug), [f"it cannot be unpacked in {DIRECTORY}: {error.strerror}"])
+                return UnpackError(Path(slug), [f"it cannot be unpacked in {DIRECTORY}: {error.strerror}"])
 
             self._unpacked[digest] = entry
             return entry

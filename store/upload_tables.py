@@ -34,6 +34,8 @@ class UploadFinding(Frozen):
 class Report(Frozen):
     device: str | None = None
     findings: tuple[UploadFinding, ...] = ()
+    platform_failed: bool = False
+    """Then it is no judgement of the upload."""
 
 
 class TrustRow(Base):

@@ -15,7 +15,7 @@ from grader.frozen import Frozen
 from grader.problems import Problem
 from grader.problems.archive import Package
 from store.models import Role, UserRow
-from store.upload_tables import Report, UploadedProblemRow, UploadFinding, UploadRow, UploadStatus
+from store.upload_tables import UploadedProblemRow, UploadFinding, UploadRow, UploadStatus
 from store.upsert import upsert
 from store.users import User
 
@@ -42,6 +42,7 @@ class Upload(Frozen):
 class UploadDetail(Upload):
     device: str | None = Field(description="On which it is verified.")
     findings: tuple[UploadFinding, ...] = Field(description="While it is verified, those so far.")
+    platform_failed: bool = Field(description="Whether the last attempt failed for a fault of the platform.")
 
 
 def add(
@@ -109,8 +110,7 @@ def find(session: Session, upload_id: int, reader: User) -> UploadDetail | None:
     if (row := session.execute(query).one_or_none()) is None:
         return None
 
-    report: Report = row.report
-    return UploadDetail(**vars(_upload(row)), device=report.device, findings=report.findings)
+    return UploadDetail(**vars(_upload(row)), **vars(row.report))
 
 
 def latest(session: Session, reader: User) -> list[Upload]:

@@ -1,6 +1,7 @@
 """The queue of uploads: queued -> verifying, under a lease as in `store.queue` -> passed or failed."""
 
 import secrets
+from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select, update
@@ -11,15 +12,16 @@ from store.clock import shared_now
 from store.queue import LEASE, MAX_ATTEMPTS
 from store.upload_tables import Report, UploadedProblemRow, UploadFinding, UploadRow, UploadStatus
 
-_GIVEN_UP = UploadFinding(
-    level="fault", place="", detail=f"Its worker was lost {MAX_ATTEMPTS} times. Upload it again."
-)
+RETRY_PAUSE = timedelta(minutes=1)
+
+_LOST = UploadFinding(level="fault", place="", detail=f"Its worker was lost {MAX_ATTEMPTS} times.")
 
 
 class Claim(NamedTuple):
     upload_id: int
     slug: str
     lease: str
+    attempt: int
 
 
 def waiting(session: Session) -> list[int]:
@@ -42,9 +44,10 @@ def claim(session: Session, upload_id: int) -> Claim | None:
     if (row := session.execute(claimed.returning(UploadRow.slug, UploadRow.attempts)).one_or_none()) is None:
         return None
 
-    held = Claim(upload_id, row.slug, lease)
+    held = Claim(upload_id, row.slug, lease, row.attempts)
     if row.attempts > MAX_ATTEMPTS:
-        _end(session, held, UploadStatus.FAILED, report=Report(findings=(_GIVEN_UP,)), archive=None)
+        report = Report(findings=(_LOST,), platform_failed=True)
+        _end(session, held, UploadStatus.FAILED, report=report, archive=None)
         return None
     return held
 
@@ -63,7 +66,11 @@ def finish(session: Session, held: Claim, report: Report) -> None:
     if not renew(session, held, report):
         return
 
-    if any(finding.level == "fault" for finding in report.findings):
+    if report.platform_failed and held.attempt < MAX_ATTEMPTS:
+        # The lease stays for the pause, so that no worker takes it before.
+        pause = {"status": UploadStatus.QUEUED, "lease_expires_at": shared_now(session) + RETRY_PAUSE}
+        session.execute(update(UploadRow).where(_held_by(held)).values(pause))
+    elif any(finding.level == "fault" for finding in report.findings):
         _end(session, held, UploadStatus.FAILED, archive=None)
     else:
         _end(session, held, UploadStatus.PASSED)

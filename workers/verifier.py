@@ -2,7 +2,7 @@
 
 The checks run in a child process, since a reference.py that nobody has run yet may hang, exit or change
 torch's settings. The child's standard input is a socket. It writes a line of JSON there for each finding,
-then an empty line, and it ends when the socket closes.
+then an empty line, and it ends when the socket closes. If the grader fails, it exits with 3.
 """
 
 import socket
@@ -19,13 +19,14 @@ from grader.problems import Problem, ProblemError
 from store import heartbeats, verifications
 from store.abilities import Abilities
 from store.database import Database
-from store.shelf import Shelf
+from store.shelf import Shelf, UnpackError
 from store.upload_tables import Report, UploadFinding
 from store.verifications import Claim
 
 _TICK_SECONDS = 1.0
 _MAX_SECONDS = 1800
 _STOP_SECONDS = 5
+_PLATFORM_FAILURE = 3
 
 log = structlog.get_logger()
 
@@ -81,7 +82,8 @@ class Verifier:
     def _verify(self, held: Claim, problem: Problem | ProblemError, device: str) -> None:
         log.info("verifying", upload=held.upload_id, problem=held.slug)
         if isinstance(problem, ProblemError):
-            report: Report | None = Report(device=device, findings=tuple(map(_fault, problem.faults)))
+            findings, is_ours = tuple(map(_fault, problem.faults)), isinstance(problem, UnpackError)
+            report: Report | None = Report(device=device, findings=findings, platform_failed=is_ours)
         else:
             report = self._follow_child(held, problem, device)
 
@@ -104,6 +106,10 @@ class Verifier:
                 findings = [UploadFinding.model_validate_json(line) for line in received if line]
                 if b"" in received:
                     break
+                # The first finding comes after the grader's self-test, and before any of the upload's code.
+                if is_over and (not findings or _exit_code(process) == _PLATFORM_FAILURE):
+                    findings.append(_fault("The worker's grader failed. The worker's log says why."))
+                    return Report(device=device, findings=findings, platform_failed=True)
                 if is_over:
                     findings.append(_fault("The verification crashed. The worker's log may say why."))
                     break
@@ -126,6 +132,12 @@ def _fitness(problem: Problem | ProblemError, worker: Abilities) -> tuple[int, .
 
     languages = set(problem.languages) & set(worker.languages)
     return problem.unmet_need(worker.device) is None, len(languages), worker.device.kind == "gpu"
+
+
+def _exit_code(process: subprocess.Popen[bytes]) -> int | None:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_STOP_SECONDS)
+    return process.returncode
 
 
 def _fault(detail: str) -> UploadFinding:
@@ -157,7 +169,6 @@ def _child(command: Sequence[str]) -> Iterator[tuple[subprocess.Popen[bytes], li
             yield process, lines, has_closed
         finally:
             if b"" in lines:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_STOP_SECONDS)
+                _exit_code(process)
             process.kill()
             process.wait()

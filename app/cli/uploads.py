@@ -29,7 +29,7 @@ def push(
     token: ServerToken = "",
     wait: Annotated[bool, typer.Option(help="Wait for the verification, and print its findings.")] = True,
 ) -> None:
-    """Upload a problem to a server, which verifies it. Exits 0 once it is live, and 1 if it fails."""
+    """Upload a problem for verification. Exits 0 once it is live, 1 if it fails, 3 if the server does."""
     archive = _zipped(source, slug)
 
     with closing(Remote(url, token)) as remote:
@@ -49,6 +49,8 @@ def push(
             sleep(_POLL_SECONDS)
             upload = remote.upload_state(upload.id)
 
+    if upload.status is UploadStatus.FAILED and upload.platform_failed:
+        fail("The platform failed, so the upload was not verified. Push it again.", ExitCode.PLATFORM_FAILURE)
     if upload.status is not UploadStatus.PASSED:
         outcome = "has failed" if upload.status is UploadStatus.FAILED else "was cancelled"
         fail(f"The verification {outcome}, so nothing on the site has changed.", ExitCode.NOT_ACCEPTED)

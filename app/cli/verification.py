@@ -23,8 +23,10 @@ _MARKS = {"ok": ("ok  ", ""), "warning": ("warn", "yellow"), "fault": ("FAIL", "
 def findings_on(
     settings: Settings, problems: Sequence[Problem], jobs: int = 1, seeds: int = SEEDS, mutate: bool = False
 ) -> Iterator[tuple[Problem, UploadFinding]]:
+    """Raises `GraderError` if the grader fails its self-test, at the start or after faults."""
     from grader import verify as checks  # Loads torch.
 
+    has_faults = False
     with open_grader(settings, [problem.folder for problem in problems]) as grader:
         for problem in problems:
             findings = itertools.chain(
@@ -32,7 +34,12 @@ def findings_on(
                 checks.verify(grader, problem, jobs, seeds),
                 checks.mutate(grader, problem, jobs) if mutate else (),
             )
-            yield from ((problem, _reported(finding)) for finding in findings)
+            for finding in findings:
+                has_faults |= not finding.ok
+                yield problem, _reported(finding)
+
+        if has_faults:
+            grader.self_test()
 
 
 def say_finding(slug: str, finding: UploadFinding) -> None:

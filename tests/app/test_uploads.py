@@ -1,10 +1,17 @@
 """Uploading through the pages, the API and `problem push`. Tests play the verifying worker."""
 
+from contextlib import nullcontext
+from datetime import timedelta
+from unittest.mock import Mock
+
 import pytest
 
 from app.cli.uploads import push
+from app.cli.verification import findings_on
+from grader.errors import GraderError
+from grader.problems import load_problem
 from grader.problems.archive import read_zip
-from store import trust
+from store import trust, verifications
 from tests.app.conftest import at_once, served
 from tests.app.open_form import OpenForm
 from tests.app.taught_course import assignment_fields, followed, in_days, led_to, text_of
@@ -191,3 +198,34 @@ def test_push_prints_the_findings_and_exits_by_them(web, owner, commit, tmp_path
 
     push(folder, SLUG, **server)
     assert f"Version {owner.get(PROBLEM).json()['version']} is live" in capsys.readouterr().out
+
+
+def test_push_and_the_page_say_when_the_platform_has_failed(web, owner, commit, tmp_path, monkeypatch):
+    pages = []
+
+    def fail_once(_):
+        upload_id = commit(verify, FAULTY, platform_failed=True)
+        pages.append(text_of(owner.get(f"/uploads/{upload_id}")))
+
+    monkeypatch.setattr(verifications, "RETRY_PAUSE", timedelta(0))
+    monkeypatch.setattr("app.cli.uploads.sleep", fail_once)
+    with pytest.raises(SystemExit, match="3"):
+        push(package().write(tmp_path), SLUG, url=web.url, token=web.site.accounts.new_api_token(owner.user))
+
+    assert ["it will be tried again" in page for page in pages] == [True, True, False]
+    assert "your files have not been judged" in pages[-1]
+
+    send(owner)
+    commit(verify)
+    assert owner.get(PROBLEM).status_code == 200
+
+
+def test_faults_do_not_count_if_the_grader_has_broken_meanwhile(monkeypatch):
+    from grader.verify import Finding
+
+    broken = Mock(self_test=Mock(side_effect=GraderError))
+    monkeypatch.setattr("app.cli.verification.open_grader", lambda *_: nullcontext(broken))
+    monkeypatch.setattr("grader.verify.verify", lambda *_: [Finding("starter.py", False, "internal error")])
+
+    with pytest.raises(GraderError):
+        list(findings_on(None, [load_problem(add_one.FOLDER)]))

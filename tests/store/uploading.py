@@ -26,8 +26,9 @@ def add(session, uploader, **appended):
     return uploads.add(session, uploader, files, shelf.unpack(files))
 
 
-def verify(session, *findings):
+def verify(session, *findings, platform_failed=False):
     """The oldest that waits."""
     held = verifications.claim(session, verifications.waiting(session)[0])
-    verifications.finish(session, held, Report(device="H200", findings=findings or (SOUND,)))
+    report = Report(device="H200", findings=findings or (SOUND,), platform_failed=platform_failed)
+    verifications.finish(session, held, report)
     return held.upload_id

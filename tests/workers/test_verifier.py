@@ -1,12 +1,14 @@
 """The worker's side of a verification. A few lines of Python stand for its child."""
 
 import sys
+from datetime import timedelta
 
 import psutil
 import pytest
 
+from app.cli.terminal import ExitCode
 from grader.problems import Catalog
-from store import heartbeats, uploads, users
+from store import heartbeats, uploads, users, verifications
 from store.models import Role
 from store.shelf import Shelf
 from tests.e2e.server import wait_until
@@ -24,6 +26,7 @@ assert os.path.exists(sys.argv[1] + "/reference.py")
 find("ok", str(os.getpid()))
 """
 ENDS, HANGS = "os.write(0, b'\\n')", "time.sleep(60)"
+SELF_TEST_FAILS = f"sys.exit({ExitCode.PLATFORM_FAILURE:d})"
 
 
 @pytest.fixture
@@ -65,6 +68,36 @@ def test_only_a_whole_verification_without_a_fault_passes(
 
     assert (upload().status, upload().is_live, upload().device) == (status, status == "passed", GPU.name)
     assert last_finding in upload().findings[-1].detail
+
+
+@pytest.mark.parametrize("failure", ["self-test", "start", "disk"])
+@pytest.mark.parametrize(("failures", "status"), [(2, "passed"), (3, "failed")])
+def test_a_failure_of_the_platform_is_tried_again_and_never_laid_on_the_upload(
+    upload, verifier, monkeypatch, failure, failures, status
+):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(verifications, "RETRY_PAUSE", timedelta(0))
+    for _ in range(failures):
+        assert upload().status == "queued"
+        with monkeypatch.context() as patch:
+            if failure == "start":
+                patch.setattr(f"{__name__}.CHILD", "import os; os._exit(9)\n")
+            elif failure == "disk":
+                patch.setattr("store.shelf.unpack", full_disk)
+            verifier(SELF_TEST_FAILS).verify_next(abilities)
+        assert upload().platform_failed
+
+    verifier(ENDS).verify_next(abilities)
+    assert (upload().status, upload().platform_failed) == (status, status == "failed")
+
+
+def test_the_platform_has_time_to_recover(upload, verifier):
+    verifier(SELF_TEST_FAILS).verify_next(abilities)
+    verifier(ENDS).verify_next(abilities)
+
+    assert upload().status == "queued"
 
 
 @pytest.mark.parametrize("is_withdrawn", [False, True])
