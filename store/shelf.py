@@ -18,6 +18,7 @@ from sqlalchemy.orm import Session
 from grader.problems import Catalog, Problem, ProblemError, load_problem
 from grader.problems.archive import Package, read_package
 from store import lanes, uploads
+from store.database import Database
 from store.models import Status, SubmissionRow
 from store.upload_tables import UploadedProblemRow, UploadRow, UploadStatus
 
@@ -35,34 +36,44 @@ class UnpackError(ProblemError):
 
 
 class Shelf:
-    """Adds the uploads to the problems in `folders`. Each is unpacked once, and kept while it is in use."""
+    """Adds the uploads to the problems in `folders`. Each is unpacked once, and kept while it is in use.
 
-    def __init__(self, folders: Catalog) -> None:
+    Neither it nor a catalog is for use inside a transaction, which would last as long as the disk takes.
+    """
+
+    def __init__(self, database: Database, folders: Catalog) -> None:
+        self._database = database
         self.folders = folders
         self._unpacked = weakref.WeakValueDictionary[str, Problem | ProblemError]()
         self._unpacking = threading.Lock()
         self._last: Catalog = folders
 
-    def catalog(self, session: Session, *, with_earlier: bool = False) -> Catalog:
+    def catalog(self, *, with_earlier: bool = False) -> Catalog:
         """As the database has them now. `with_earlier` adds the versions that submissions still wait for."""
-        live = [self._entry(session, *row) for row in session.execute(_LIVE).all()]
-        current = {(each.slug, each.version) for each in live if isinstance(each, Problem)}
+        with self._database.transaction() as session:
+            live_rows, awaited_rows = session.execute(_LIVE).all(), _awaited(session) if with_earlier else ()
 
-        awaited = [self._entry(session, *row) for row in _awaited(session)] if with_earlier else []
+        live, awaited = ([self._entry(*row) for row in rows] for rows in (live_rows, awaited_rows))
+        current = {(each.slug, each.version) for each in live if isinstance(each, Problem)}
         earlier = [
             each for each in awaited if isinstance(each, Problem) and (each.slug, each.version) not in current
         ]
         self._last = catalog = self.folders.with_uploads(live, earlier)
         return catalog
 
-    def upload(self, session: Session, upload_id: int) -> Problem | ProblemError:
-        return self._entry(session, *session.execute(_UPLOADS.where(UploadRow.id == upload_id)).one())
+    def upload(self, upload_id: int) -> Problem | ProblemError:
+        with self._database.transaction() as session:
+            row = session.execute(_UPLOADS.where(UploadRow.id == upload_id)).one()
+        return self._entry(*row)
 
-    def _entry(self, session: Session, upload_id: int, slug: str, digest: str) -> Problem | ProblemError:
+    def _entry(self, upload_id: int, slug: str, digest: str) -> Problem | ProblemError:
         with self._unpacking:
             if entry := self._unpacked.get(digest):
                 return entry
-            if (archive := uploads.archive(session, upload_id)) is None:
+
+            with self._database.transaction() as session:
+                archive = uploads.archive(session, upload_id)
+            if archive is None:
                 return ProblemError(Path(slug), ["its upload has been cancelled"])
 
             try:

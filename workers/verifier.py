@@ -65,10 +65,11 @@ class Verifier:
     def verify_next(self, abilities: Callable[[], Abilities]) -> None:
         """The oldest that no live worker could verify more fully."""
         with self._database.transaction() as session:
-            waiting = {each: self._shelf.upload(session, each) for each in verifications.waiting(session)}
+            waiting = verifications.waiting(session)
             workers = heartbeats.live(session) if waiting else ()
 
-        for upload_id, problem in waiting.items():
+        problems = {upload_id: self._shelf.upload(upload_id) for upload_id in waiting}
+        for upload_id, problem in problems.items():
             own = abilities()
             if any(_fitness(problem, worker) > _fitness(problem, own) for worker in workers):
                 continue

@@ -20,7 +20,6 @@ from queue import Empty, Queue
 
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
-from sqlalchemy.orm import Session
 
 from grader.cancellation import own_time
 from grader.errors import GraderError
@@ -78,7 +77,7 @@ class Worker:
         self.name = f"{socket.gethostname()}:{os.getpid()}"
         self._database = database
         self._broker = broker
-        self._shelf = Shelf(catalog)
+        self._shelf = Shelf(database, catalog)
         self._catalog = catalog
         self._grader = grader
         self._time_scale = time_scale
@@ -137,8 +136,8 @@ class Worker:
         with self._claiming:
             return self._draining and not self._held
 
-    def _read_uploads(self, session: Session) -> Catalog:
-        self._catalog = catalog = self._shelf.catalog(session, with_earlier=True)
+    def _read_uploads(self) -> Catalog:
+        self._catalog = catalog = self._shelf.catalog(with_earlier=True)
         return catalog
 
     def _abilities(self, catalog: Catalog | None = None) -> Abilities:
@@ -227,12 +226,13 @@ class Worker:
                 return None
 
             services = [held for held in self._held if held.job.service_id is not None]
+            catalog = self._read_uploads()
+            abilities = self._abilities(catalog)
             with self._database.transaction() as session:
-                catalog = self._read_uploads(session)
                 job = queue.claim(
                     session,
                     self.name,
-                    self._abilities(catalog),
+                    abilities,
                     runs_in_a_row=self._runs_in_a_row,
                     for_services=len(self._held) == len(services) < self._most_for_services,
                 )
@@ -250,8 +250,8 @@ class Worker:
     def _tick(self) -> None:
         try:
             self._renew_or_cancel()
+            abilities = self._abilities(self._read_uploads())
             with self._database.transaction() as session:
-                abilities = self._abilities(self._read_uploads(session))
                 heartbeats.beat(session, self.name, abilities, is_draining=self._draining)
 
             if self._mercy:
@@ -289,12 +289,13 @@ class Worker:
 
     def _leave(self) -> None:
         """If the database is down, the lease and the heartbeat run out by themselves."""
+        abilities = self._abilities()
         with suppress(SQLAlchemyError), self._claiming, self._database.transaction() as session:
             self._draining = True
             for held in self._held:
                 queue.release(session, held.job)
 
             if self._fault:
-                heartbeats.beat(session, self.name, self._abilities(), fault=self._fault)
+                heartbeats.beat(session, self.name, abilities, fault=self._fault)
             else:
                 heartbeats.leave(session, self.name)

@@ -87,7 +87,7 @@ def create_app(
     app.state.site = Site(
         database,
         broker,
-        Shelf(catalog),
+        Shelf(database, catalog),
         Accounts(database),
         Watcher(database),
         limits or Limits(),

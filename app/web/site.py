@@ -49,8 +49,7 @@ class Site:
     @property
     def catalog(self) -> Catalog:
         """The folders and the uploads, as they are now."""
-        with self.database.transaction() as session:
-            return self.shelf.catalog(session)
+        return self.shelf.catalog()
 
     def submission(self, submission_id: str, reader: User) -> Submission:
         """Someone else's submission is answered like one that does not exist."""

@@ -46,9 +46,9 @@ class VisibleProblems:
 
 
 def _visible_problems(site: ThisSite, user: Anyone) -> VisibleProblems:
+    catalog = site.catalog
+    problems = catalog.problems()
     with site.database.transaction() as session:
-        catalog = site.shelf.catalog(session)
-        problems = catalog.problems()
         hidden = listing.hidden_problems(session, user, problems)
 
     listed = [problem for problem in problems if problem.slug not in hidden]

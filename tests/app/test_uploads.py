@@ -16,6 +16,7 @@ from tests.app.conftest import at_once, served
 from tests.app.open_form import OpenForm
 from tests.app.taught_course import assignment_fields, followed, in_days, led_to, text_of
 from tests.e2e import add_one
+from tests.store.folder_reads import reads_in_transactions
 from tests.store.results import timed
 from tests.store.uploading import FAULTY, SLUG, package, verify
 
@@ -169,6 +170,16 @@ def test_another_courses_plans_do_not_hide_a_problem_from_its_owner(owner, signe
     assign(signed_in("instructor-2", "instructor"), opens_at=in_days(1), unlisted=[SLUG])
 
     assert [each.get(PROBLEM).status_code for each in (owner, stranger)] == [200, 404]
+
+
+def test_no_page_reads_problem_folders_in_a_transaction(owner, signed_in, commit, monkeypatch):
+    admin, reads = signed_in("admin-1", "admin"), reads_in_transactions(monkeypatch)
+    send(owner)
+    upload_id = commit(verify)
+
+    for path in ("/", f"/problems/{SLUG}", f"/uploads/{upload_id}", "/api/v1/tracks", "/admin/queue"):
+        admin.get(path, follow_redirects=True).raise_for_status()
+    assert reads == set()
 
 
 def test_a_late_click_on_cancel_does_not_withdraw_the_problem(owner, commit):

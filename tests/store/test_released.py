@@ -54,10 +54,7 @@ def upgraded(request, tmp_path):
 
 @cache
 def catalog():
-    """Read ahead, as the real server's is. A request would read it while its transaction idles."""
-    catalog = Catalog([RELEASED / "problems"])
-    catalog.problems()
-    return catalog
+    return Catalog([RELEASED / "problems"])
 
 
 @contextmanager

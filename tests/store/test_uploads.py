@@ -105,18 +105,18 @@ def test_an_upload_has_one_worker_and_outlasts_two_dead_ones(commit, owner, stat
     assert state(upload_id) == "failed"
 
 
-def test_a_replaced_version_is_kept_while_a_submission_waits_for_it(commit, owner):
-    shelf = Shelf(FOLDERS)
+def test_a_replaced_version_is_kept_while_a_submission_waits_for_it(database, commit, owner):
+    shelf = Shelf(database, FOLDERS)
     commit(add, owner), commit(verify)
-    old = commit(shelf.catalog).get(SLUG)
+    old = shelf.catalog().get(SLUG)
     version, folder = old.version, old.folder
     del old
     fields = {"language": "triton", "mode": "run", "source": "pass"}
     commit(submissions.add, owner, problem=SLUG, problem_version=version, **fields)
-    assert commit(shelf.catalog, with_earlier=True).earlier == ()
+    assert shelf.catalog(with_earlier=True).earlier == ()
 
     commit(add, owner, reference_py="# 2"), commit(verify)
-    catalog = commit(shelf.catalog, with_earlier=True)
+    catalog = shelf.catalog(with_earlier=True)
     assert catalog.get(SLUG).version != version
     assert catalog.get(SLUG, version).folder == folder
     assert (folder / "reference.py").exists()
@@ -124,15 +124,15 @@ def test_a_replaced_version_is_kept_while_a_submission_waits_for_it(commit, owne
 
     able = abilities().model_copy(update={"earlier_versions": ((SLUG, version),)})
     commit(queue.finish, commit(queue.claim, "worker", able), timed())
-    assert commit(shelf.catalog, with_earlier=True).earlier == ()
+    assert shelf.catalog(with_earlier=True).earlier == ()
     assert not folder.exists()
 
 
-def test_an_upload_keeps_its_name_from_a_folder_that_comes_later(commit, owner, tmp_path):
+def test_an_upload_keeps_its_name_from_a_folder_that_comes_later(database, commit, owner, tmp_path):
     commit(add, owner), commit(verify)
     folder = package(statement_md="Of the folder.").write(tmp_path / "problems")
 
-    catalog = commit(Shelf(Catalog([folder.parent])).catalog)
+    catalog = Shelf(database, Catalog([folder.parent])).catalog()
 
     assert "Of the folder." not in catalog.get(SLUG).statement
     assert [error.folder for error in catalog.broken] == [folder]
@@ -148,8 +148,8 @@ def test_a_backup_and_a_copy_to_postgresql_hold_the_problems(database, commit, o
         closing(Database(postgres.new_database())) as copied,
     ):
         copy_database(restored, copied)
+        problem = Shelf(copied, FOLDERS).catalog().get(SLUG)
         with copied.transaction() as session:
-            problem = Shelf(FOLDERS).catalog(session).get(SLUG)
             assert add(session, owner, reference_py="# 2") == 2
 
     assert (problem.folder / "figure.svg").read_text() == "<svg/>"

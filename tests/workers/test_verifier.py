@@ -13,6 +13,7 @@ from store.models import Role
 from store.shelf import Shelf
 from tests.e2e.server import wait_until
 from tests.store.abilities import GPU, VIRTUAL_GPU, abilities
+from tests.store.folder_reads import reads_in_transactions
 from tests.store.uploading import add
 from workers.verifier import Verifier
 
@@ -47,7 +48,7 @@ def upload(commit, monkeypatch):
 @pytest.fixture
 def verifier(database):
     return lambda last_line, time_scale=1: Verifier(
-        database, Shelf(Catalog()), [sys.executable, "-S", "-c", CHILD + last_line], time_scale
+        database, Shelf(database, Catalog()), [sys.executable, "-S", "-c", CHILD + last_line], time_scale
     )
 
 
@@ -91,6 +92,13 @@ def test_a_failure_of_the_platform_is_tried_again_and_never_laid_on_the_upload(
 
     verifier(ENDS).verify_next(abilities)
     assert (upload().status, upload().platform_failed) == (status, status == "failed")
+
+
+def test_an_upload_is_unpacked_outside_any_transaction(upload, verifier, monkeypatch):
+    reads = reads_in_transactions(monkeypatch)
+    verifier(ENDS).verify_next(abilities)
+
+    assert (upload().is_live, reads) == (True, set())
 
 
 def test_the_platform_has_time_to_recover(upload, verifier):

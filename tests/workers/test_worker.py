@@ -20,6 +20,7 @@ from tests.e2e import add_one
 from tests.e2e.server import wait_until
 from tests.store import uploading
 from tests.store.abilities import GPU, abilities
+from tests.store.folder_reads import reads_in_transactions
 from tests.store.results import timed
 from workers import jobs
 from workers.broker import Broker
@@ -101,6 +102,16 @@ def test_a_submission_whose_message_was_lost_is_graded(bench, grader):
         assert bench.result(submission).verdict == "accepted"
 
     assert bench.commit(heartbeats.live) == ()
+
+
+def test_problem_folders_are_read_outside_any_transaction(bench, monkeypatch):
+    bench.commit(uploading.add, bench.commit(users.add, "admin-1", Role.ADMIN, None))
+    bench.commit(uploading.verify)
+    reads = reads_in_transactions(monkeypatch)
+
+    with bench.running():
+        bench.result(bench.submit())
+    assert reads == set()
 
 
 def test_a_dead_workers_submission_is_taken_over(bench):

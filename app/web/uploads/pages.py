@@ -136,8 +136,8 @@ def _page(
 ) -> Response:
     with site.database.transaction() as session:
         history = uploads.history(session, upload.slug, user)
-        live = site.shelf.catalog(session).problems() if upload.is_live else ()
 
+    live = site.catalog.problems() if upload.is_live else ()
     return render(
         request,
         "uploads/upload.html",
