@@ -71,6 +71,8 @@ def _in_lines(file: Path, problem: str | None, language: Language | None) -> Ite
             continue
 
         place = f"{file}, line {number}"
+        if line.lstrip().startswith("["):
+            raise UsageError(f"{place} begins an array. Put an object on each line, as `jq -c '.[]'` does.")
         try:
             given = json.loads(line, strict=False)
         except (ValueError, RecursionError) as error:
@@ -82,6 +84,8 @@ def _in_lines(file: Path, problem: str | None, language: Language | None) -> Ite
         fields |= {name: given[name] for name in Entry.model_fields if given.get(name) is not None}
         if "source" in given:
             fields["source"] = given["source"]
+        if isinstance(fields["language"], str):
+            fields["language"] = fields["language"].strip().lower()
         if fields["problem"] is None:
             raise UsageError(f"{place} names no problem. Add one there, or before the file's name.")
         yield _entry(fields, place)

@@ -220,6 +220,12 @@ def test_characters_that_cannot_be_read_are_pointed_out(tmp_path, capsys):
     assert "2 lines, first on line 2. Save it as UTF-8" in capsys.readouterr().err
 
 
+def test_a_language_is_spelled_as_freely_as_on_the_command_line(tmp_path):
+    (file := tmp_path / "a.jsonl").write_text('{"source": "", "language": " CUDA"}')
+
+    assert [each.language for each in read_entries(file, "a", None)] == ["cuda"]
+
+
 def test_files_that_were_joined_read_like_one(tmp_path):
     (file := tmp_path / "a.jsonl").write_bytes('{"source": "é"}\r\n'.encode("utf-8-sig") * 2 + b"\x1a")
 
@@ -230,7 +236,9 @@ def test_files_that_were_joined_read_like_one(tmp_path):
     ("line", "complaint"),
     [
         ("{", "is not JSON"),
+        ("7", "an object"),
         ("[]", "an object"),
+        ("[", "an array.*an object on each line"),
         ('{"source": ""}', "no problem"),
         ('{"problem": "a"}', "source"),
     ],

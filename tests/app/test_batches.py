@@ -184,3 +184,14 @@ def test_an_old_batch_is_deleted_and_a_suspension_cancels(web, trainer, commit):
     commit(batches.expire)
     assert commit(stored) == 1
     assert web.site.accounts.suspend(web.site.accounts.find("trainer")) == 1
+
+
+def test_a_batch_is_found_by_its_key_and_only_by_its_owner(new_client):
+    own, other = (new_client(name, "service") for name in ("trainer-1", "trainer-2"))
+    first, _ = (post(own, entry(), key=key).json()["id"] for key in "ab")
+
+    def found(client, key):
+        return [batch["id"] for batch in client.get(BATCHES, params={"key": key}).json()]
+
+    assert (found(own, "a"), found(own, "c"), found(other, "a")) == ([first], [], [])
+    assert own.get(BATCHES, params={"key": "\0"}).status_code == 422
