@@ -120,6 +120,9 @@ class AssignmentRow(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     course_id: Mapped[int] = mapped_column(_part_of("courses.id"), index=True)
     title: Mapped[str]
+    title_number: Mapped[int] = mapped_column(server_default="1")
+    """In exports, it tells the assignment from others of its course with that title."""
+
     opens_at: Mapped[datetime]
     due_at: Mapped[datetime]
     late_percent: Mapped[float]

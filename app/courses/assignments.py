@@ -8,7 +8,7 @@ from pydantic import Field
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from app.courses import courses
+from app.courses import courses, headings
 from app.courses.courses import Course
 from app.courses.errors import CourseError, StaleError
 from app.courses.fields import Percent, Points, Revision, Title
@@ -99,6 +99,7 @@ def save(
         revision = present.revision + 1
 
     row = AssignmentRow(id=old.id if old else None, course_id=course.id, revision=revision, **fields)
+    row.title_number = headings.number_for(session, course.id, draft.title, row.id)
     row = session.merge(row)
     session.flush()
 

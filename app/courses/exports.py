@@ -1,7 +1,7 @@
 """Grades as a file: with every detail, or laid out as one learning management system imports them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import count
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from app.courses import gradebook, members
 from app.courses.assignments import Assignment, of_course
 from app.courses.courses import Course
 from app.courses.gradebook import Cell, Line, Standing
+from app.courses.headings import heading, numbers
 from app.courses.members import Member
 from app.courses.spreadsheets import Row, number, write_csv
 from store.clock import shared_now
@@ -35,13 +36,15 @@ class Format(StrEnum):
 class _Columns(NamedTuple):
     shown: Sequence[Assignment]
     of_course: Sequence[Assignment]
+    numbers: Mapping[int, int]
 
     def titles(self, safe: Callable[[str], str] = str, reserved: Sequence[str] = ()) -> list[str]:
-        """No two of a course's are alike, since a column is found by its heading. The older keeps its own."""
+        """No two of a course's are alike, since a column is found by its heading."""
         titles: dict[int, str] = {}
         for assignment in sorted(self.of_course, key=lambda each: each.id):
             title = safe(assignment.title)
-            choices = (title if place == 1 else f"{title} #{place}" for place in count(1))
+            first = self.numbers.get(assignment.id, 1) + (title in reserved)
+            choices = (heading(title, place) for place in count(first))
             titles[assignment.id] = next(
                 each for each in choices if each not in (*reserved, *titles.values())
             )
@@ -63,8 +66,9 @@ def grades(
     session: Session, course: Course, assignments: Sequence[Assignment], layout: Format = Format.FULL
 ) -> bytes:
     everything = list({each.id: each for each in (*of_course(session, course), *assignments)}.values())
+    columns = _Columns(assignments, everything, numbers(session, course.id))
     if layout is Format.FULL:
-        return write_csv(_full(_Columns(assignments, everything), _standings(session, course, assignments)))
+        return write_csv(_full(columns, _standings(session, course, assignments)))
 
     # An LMS would take a column of zeros for grades, and show learners a title that is still secret.
     now = shared_now(session)
@@ -73,7 +77,7 @@ def grades(
         _Marks(standing.learner, list(map(_scaled, opened, standing.lines)))
         for standing in _standings(session, course, opened)
     ]
-    columns = _Columns(opened, everything)
+    columns = columns._replace(shown=opened)
     return write_csv(_LAYOUTS[layout](columns, marks), quote_all=layout is Format.BLACKBOARD)
 
 

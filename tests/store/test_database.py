@@ -99,6 +99,27 @@ def test_copying_the_submissions_table_keeps_its_rows_and_those_that_refer_to_th
                 session.execute(text("DELETE FROM submissions WHERE number = 7"))
 
 
+def test_an_upgrade_keeps_the_numbers_that_exports_gave_to_equal_titles(tmp_path):
+    course = "INSERT INTO courses (id, name, time_zone, created_at) VALUES (:id, 'GPUs', 'UTC', '2026-01-01')"
+    assignment = (
+        "INSERT INTO assignments (course_id, title, opens_at, due_at, late_percent, speed_percent,"
+        " speed_ratio, interpreter_counts) VALUES (:id, :title, '2026-01-01', '2026-02-01', 0, 0, 1, 1)"
+    )
+    titles = [(1, "Lab"), (2, "Lab"), (1, "Quiz"), (1, "Lab")]
+
+    with closing(Database(f"sqlite:///{tmp_path}/old.db")) as database:
+        with database.engine.begin() as connection:
+            schema.upgrade(connection, "0023")
+            connection.execute(text(course), [{"id": 1}, {"id": 2}])
+            connection.execute(text(assignment), [{"id": id_, "title": title} for id_, title in titles])
+
+        database.migrate()
+
+        with database.transaction() as session:
+            numbers = session.scalars(text("SELECT title_number FROM assignments ORDER BY id")).all()
+    assert numbers == [1, 1, 1, 2]
+
+
 def test_several_may_migrate_a_new_database_at_once(tmp_path):
     def migrate(_):
         with closing(Database(f"sqlite:///{tmp_path}/new.db")) as database:
