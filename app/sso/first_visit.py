@@ -51,7 +51,7 @@ def options(session: Session, person: Person, visitor: User | None, link: str) -
     )
     graded = identities.graded_as(session, person)
     namesake = graded or identities.namesake(session, person)
-    can_connect = visitor and identities.can_join(session, person, visitor, is_signed_in=True)
+    can_connect = visitor and identities.can_join(session, person, visitor)
     return Options(
         signed_in=visitor if can_connect else None,
         waiting=waiting if waiting and identities.can_join(session, person, waiting) else None,

@@ -89,22 +89,19 @@ def new_account(session: Session, person: Person) -> User:
         raise SignInError(_OVERTAKEN, 409) from None
 
 
-def can_join(session: Session, person: Person, user: User, *, is_signed_in: bool = False) -> bool:
+def can_join(session: Session, person: Person, user: User) -> bool:
     """An account has one identity at each issuer, or an LMS would not know whom its grades are for.
 
-    Its owner can replace one that is not confirmed.
+    Even one that is not confirmed gets its grades, so only an admin can make room for another.
     """
     held = session.scalar(select(IdentityRow).filter_by(user_id=user.id, issuer=person.issuer))
-    return held is None or held.subject == person.subject or (is_signed_in and not held.is_confirmed)
+    return held is None or held.subject == person.subject
 
 
 def join(session: Session, person: Person, user: User) -> None:
     """Only ever at the request of someone who has shown that both are theirs."""
     key = {"issuer": person.issuer, "subject": person.subject}
-    unconfirmed = delete(IdentityRow).filter_by(issuer=person.issuer, is_confirmed=False)
-    session.execute(
-        unconfirmed.where((IdentityRow.subject == person.subject) | (IdentityRow.user_id == user.id))
-    )
+    session.execute(delete(IdentityRow).filter_by(**key, is_confirmed=False))
     session.add(IdentityRow(**key, user_id=user.id, provider=person.provider, is_confirmed=True))
     try:
         session.flush()
@@ -112,11 +109,10 @@ def join(session: Session, person: Person, user: User) -> None:
         raise SignInError(_OVERTAKEN, 409) from None
 
 
-def of_user(session: Session, user: User) -> list[Identity]:
-    """Those that sign them in."""
-    rows = session.scalars(
-        select(IdentityRow).filter_by(user_id=user.id, is_confirmed=True).order_by(IdentityRow.issuer)
-    )
+def of_user(session: Session, user: User, *, with_unconfirmed: bool = False) -> list[Identity]:
+    """By default, those that sign them in."""
+    theirs = select(IdentityRow).filter_by(user_id=user.id).order_by(IdentityRow.issuer)
+    rows = session.scalars(theirs if with_unconfirmed else theirs.filter_by(is_confirmed=True))
     return [Identity(issuer=row.issuer, subject=row.subject, provider=row.provider) for row in rows]
 
 

@@ -53,7 +53,7 @@ def _page(
 ) -> Response:
     with site.database.transaction() as session:
         theirs, count = courses.of_user(session, person), history.count(session, person)
-        their_identities = identities.of_user(session, person)
+        their_identities = identities.of_user(session, person, with_unconfirmed=True)
     return render(
         request,
         "accounts/user.html",

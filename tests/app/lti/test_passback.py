@@ -242,17 +242,42 @@ def test_grades_still_arrive_after_a_reset_of_the_password(term, web, browser, n
     )
 
 
-def test_after_a_reset_the_owner_replaces_an_identity_that_was_not_theirs(term, web, browser):
+def test_after_a_reset_only_an_admin_removes_an_identity_that_was_not_theirs(
+    term, web, lms, browser, signed_in
+):
     choose(browser, term.there.launch(browser, "bob", 0), "signed-in")
     grace = web.site.accounts.find("grace")
     web.site.accounts.reset_password(grace, "long enough password")
     browser.cookies.clear()
     browser.cookies["kernelgrade"] = web.site.accounts.sign_in(grace)
 
+    page = term.there.launch(browser, "ada", 0)
+    assert choose(browser, page, "signed-in").status_code == 409
+    assert "grace is connected to someone else in Campus" in text_of(page)
+
+    admin, address = signed_in("admin-1", "admin"), f"/admin/users/{grace.id}"
+    assert "Disconnect Campus" in admin.get(address).text
+    led_to(admin.send_form(f"{address}/identities/disconnect", issuer=lms.url))
+
     choose(browser, term.there.launch(browser, "ada", 0), "signed-in")
     term.solve(browser)
 
     assert after_a_turn(term) == {"ada": (10, 15)}
+
+
+def test_a_reset_lets_nobody_keep_a_grade_and_earn_another_for_a_friend(term, web, browser):
+    choose(browser, term.there.launch(browser, "ada", 0), "signed-in")
+    term.solve(browser)
+    assert after_a_turn(term) == {"ada": (10, 15)}
+
+    grace = web.site.accounts.find("grace")
+    web.site.accounts.reset_password(grace, "long enough password")
+    browser.cookies.clear()
+    browser.cookies["kernelgrade"] = web.site.accounts.sign_in(grace)
+    choose(browser, term.there.launch(browser, "bob", 0), "signed-in")
+    term.set_grade("grace", add_one.SLUG, points=4)
+
+    assert after_a_turn(term) == {"ada": (4, 15)}
 
 
 def test_a_roster_sends_no_zero_over_a_removed_accounts_grade(term, web):
