@@ -8,8 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from app.cli.terminal import UsageError, say
-from app.web.formats import counted
+from app.cli.terminal import UsageError
 from grader.batches import Entry
 from grader.languages import Language, language_of
 from grader.source import MAX_SOURCE_BYTES, SourceError, decode_text, plain_text
@@ -66,7 +65,7 @@ def _in_folder(folder: Path, problem: str | None, language: Language | None) -> 
 
 
 def _in_lines(file: Path, problem: str | None, language: Language | None) -> Iterator[Entry]:
-    for number, line in enumerate(_lines_of(file), 1):
+    for number, line in enumerate(_lines_of(file.read_bytes()), 1):
         if not line.strip():
             continue
 
@@ -91,16 +90,16 @@ def _in_lines(file: Path, problem: str | None, language: Language | None) -> Ite
         yield _entry(fields, place)
 
 
-def _lines_of(file: Path) -> list[str]:
-    """In JSON's own encodings. `decode_text` would read all as Windows-1252 if one source were garbled."""
-    data = file.read_bytes()
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    lines = [plain_text(line) for line in plain_text(text).split("\n")]
+def _lines_of(data: bytes) -> Iterator[str]:
+    """Each is decoded alone, so that one garbled source does not change how the others are read."""
+    if not (encoding := json.detect_encoding(data)).startswith("utf-8"):
+        data = data.decode(encoding, errors="replace").encode()
 
-    if garbled := [number for number, line in enumerate(lines, 1) if "\ufffd" in line]:
-        where = f"{counted(len(garbled), 'line')}, first on line {garbled[0]}"
-        say(f"{file} has unreadable characters on {where}. Save it as UTF-8.", "yellow", stderr=True)
-    return lines
+    for line in data.splitlines():
+        try:
+            yield plain_text(line.decode())
+        except UnicodeDecodeError:
+            yield plain_text(line.decode("cp1252", errors="replace"))
 
 
 def _entry(fields: object, place: str) -> Entry:

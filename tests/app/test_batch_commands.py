@@ -213,11 +213,10 @@ def test_a_garbled_line_changes_no_other(tmp_path, garble):
     assert clean.source == "é"
 
 
-def test_characters_that_cannot_be_read_are_pointed_out(tmp_path, capsys):
-    (file := tmp_path / "a.jsonl").write_text('{"source": "a"}\n' + '{"source": "é"}\n' * 2, "cp1252")
+def test_accents_survive_a_file_saved_as_windows_1252(tmp_path):
+    (file := tmp_path / "a.jsonl").write_text('{"source": "a"}\n{"source": "é"}\n', "cp1252")
 
-    assert [each.source for each in read_entries(file, "a", None)] == ["a", "\ufffd", "\ufffd"]
-    assert "2 lines, first on line 2. Save it as UTF-8" in capsys.readouterr().err
+    assert [each.source for each in read_entries(file, "a", None)] == ["a", "é"]
 
 
 def test_a_language_is_spelled_as_freely_as_on_the_command_line(tmp_path):
