@@ -377,6 +377,8 @@ class Replayed(Frozen):
     lap: Lap | None = None
     non_finite: NonFinite | None = None
     observed: Observed = Field(default_factory=Observed)
+    unfenced: bool = False
+    """The card could not put every buffer beside a fence."""
 
 
 class Experimented(Frozen):

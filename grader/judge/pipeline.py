@@ -93,7 +93,8 @@ def _judge(
         # Explain: the virtual GPU runs the failing case again, and names the line.
         raise explained(rejection, machine.virtual(), submission) from None
 
-    if card.unchecked and submission.problem.spec.rules.on_accesses and card.mode is not Mode.RUN:
+    has_unchecked_rules = inspections.are_incomplete and submission.problem.spec.rules.on_accesses
+    if has_unchecked_rules and card.mode is not Mode.RUN:
         _grade_for_a_virtual_h100(machine, submission, seed)
     return measured
 

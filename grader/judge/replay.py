@@ -30,7 +30,9 @@ def replay(
 
     check_dependence(submission, replayer, recordings.calls, card)
 
-    if not machine.device.sees_accesses:
+    if replayer.has_left_unfenced:
+        card.note_unchecked("The card could not look for stray accesses around every buffer.")
+    if replayer.is_card:
         check_stalled_warps(machine, submission, replayer, recordings.calls, compilers, card)
 
     if recordings.tiled is not None:

@@ -47,7 +47,8 @@ class Scorecard:
         self.note(trial, tolerance_used=max(round(used, 4), self._cases[trial].tolerance_used or 0.0))
 
     def note_unchecked(self, sentences: str) -> None:
-        self.unchecked = f"{sentences} {self.unchecked or ''}".strip()
+        if sentences not in (noted := self.unchecked or ""):
+            self.unchecked = f"{sentences} {noted}".strip()
 
     def finish(self, trial: Trial, status: CaseStatus) -> None:
         if self._cases[trial].status is not status:

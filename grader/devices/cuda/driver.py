@@ -11,11 +11,6 @@ from grader.messages import Reason
 # Given no index, torch would count the GPUs on each call.
 _FIRST_GPU = torch.device("cuda", 0)
 
-_REFUSED_LAUNCHES = (
-    driver.CUresult.CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
-    driver.CUresult.CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
-)
-
 
 def checked(returned: tuple[Any, ...]) -> Any:
     """Unpack what a driver call returns: a status, then its values."""
@@ -24,8 +19,7 @@ def checked(returned: tuple[Any, ...]) -> Any:
         raise torch.OutOfMemoryError("CUDA out of memory")
     if status != driver.CUresult.CUDA_SUCCESS:
         text = driver.cuGetErrorString(status)[1].decode()
-        reason = Reason.RUNTIME if status in _REFUSED_LAUNCHES else Reason.DEVICE_FAULT
-        raise DeviceError(reason, f"The GPU reported CUDA error: {text}")
+        raise DeviceError(Reason.DEVICE_FAULT, f"The GPU reported CUDA error: {text}")
     return values[0] if len(values) == 1 else values
 
 

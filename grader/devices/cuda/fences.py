@@ -18,12 +18,13 @@ from grader.devices.cuda.steps import bind_step
 from grader.devices.protocol import DeviceError
 from grader.devices.replay import restore_variables, table_of
 from grader.messages import Reason
-from grader.recording.schema import Launch, Recording
+from grader.recording.schema import Launch, Operator, Recording
 
 # What cudaMalloc promises.
 _ALIGNMENT = 256
 
 _GAP_BYTES = 1 << 30
+_SMALL_BYTES = 256 << 20
 
 # Each takes a page of 2 MB at least.
 _MAX_FENCED_BUFFERS = 128
@@ -55,11 +56,18 @@ class Fences:
 
     def check(
         self, recording: Recording, modules: Sequence[CudaModule], starts: Sequence[torch.Tensor]
-    ) -> None:
-        """Run it on copies of the buffers, against the fence at their ends and then at their starts."""
+    ) -> bool:
+        """Run it on copies of the buffers, against the fence at their ends and then at their starts.
+
+        Returns whether they all had a fence.
+        """
         first_scratch = len(starts) - len(recording.scratch)
         variables = {number for number, each in enumerate(recording.scratch, first_scratch) if each.variable}
         movable = [number for number, start in enumerate(starts) if len(start) and number not in variables]
+        if not recording.launches:
+            return True
+        if not _has_room(recording, sum(map(len, starts))):
+            return False
 
         with ExitStack() as resources:
             chosen = movable[:_MAX_FENCED_BUFFERS]
@@ -77,6 +85,7 @@ class Fences:
                     if (table := table_of(each, addresses)) is not None:
                         buffer.copy_(table)
                 _run(recording, modules, buffers, addresses)
+        return len(chosen) == len(movable)
 
     def _enclosures(self, buffers: Sequence[torch.Tensor], resources: ExitStack) -> list[_Enclosure]:
         sizes = [round_up(len(buffer), page_bytes()) for buffer in buffers]
@@ -85,6 +94,16 @@ class Fences:
 
         pages = iter(self._pages)
         return [next(pages) if size == page_bytes() else _Enclosure(size, resources) for size in sizes]
+
+
+def _has_room(recording: Recording, size: int) -> bool:
+    """Operators need as much again. Short of memory, cuDNN would take a slower plan and keep to it."""
+    if size <= _SMALL_BYTES:
+        return True
+
+    torch.cuda.empty_cache()
+    has_operators = any(isinstance(step, Operator) for step in recording.steps)
+    return torch.cuda.mem_get_info()[0] >= size * (1 + has_operators) + _SMALL_BYTES
 
 
 def _copy(buffer: torch.Tensor, enclosure: _Enclosure | None, at_end: bool) -> tuple[torch.Tensor, int]:

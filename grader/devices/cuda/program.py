@@ -43,12 +43,10 @@ class CudaProgram:
         self._needs_rehearsal = has_operators
 
     def run(self, request: Replay) -> Replayed:
-        if request.fenced and self._recording.launches:
-            self._run_fenced()
-
         if not request.timed:
+            unfenced = request.fenced and not self._has_run_fenced()
             self._fresh(request.shift).run()
-            return Replayed()
+            return Replayed(unfenced=unfenced)
 
         if self._needs_rehearsal:
             self._rehearse(request.shift)
@@ -62,10 +60,10 @@ class CudaProgram:
         if request.next_shift is not None:
             _ = self._placement(request.next_shift).course
 
-    def _run_fenced(self) -> None:
-        """A card that has no room for the copies goes without."""
+    def _has_run_fenced(self) -> bool:
         with suppress(torch.OutOfMemoryError):
-            self._fences.check(self._recording, self.modules, self._fresh(0).buffers)
+            return self._fences.check(self._recording, self.modules, self._fresh(0).buffers)
+        return False
 
     def _rehearse(self, shift: int) -> None:
         """cuBLAS and cuDNN set themselves up on their first call, which a graph cannot hold."""

@@ -59,6 +59,8 @@ class Inspections:
         self._queue: SimpleQueue[_Inspection | None] = SimpleQueue()
         self._all: list[_Inspection] = []
         self._stop = threading.Event()
+        self.are_incomplete = False
+        """The virtual GPU could not run some case."""
 
     def __enter__(self) -> Self:
         return self
@@ -132,6 +134,7 @@ class Inspections:
                     raise rejection
 
         if failed:
+            self.are_incomplete = True
             count = len({inspection.trial for inspection, _ in failed})
             self._card.note_unchecked(
                 f"Stray accesses and races were not looked for in {count} case{'s' * (count != 1)}. "

@@ -45,7 +45,7 @@ def checked_replay(
     rules, answer = submission.problem.spec.rules, cache(partial(submission.answer, arguments))
     request = Replay(
         reordered=True,
-        fenced=arguments.device.type == "cuda",
+        fenced=replayer.is_card,
         free=_packed_free(arguments, answer),
         tallied=tuple(rules.max_block_reads),
         counted=exhibit.is_counted or (exhibit.is_bounded and bool(rules.max_counts or rules.min_counts)),

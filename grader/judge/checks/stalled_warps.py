@@ -1,5 +1,6 @@
 """On a card, the kernels of cases that are too large to inspect must be right with their warps stalled."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,9 @@ from grader.results import Diagnosis, Failure
 
 _SECONDS = 10
 
+# In CUDA's words, what a kernel has done. A refused launch or a watchdog's time-out may come from the stalls.
+_OWN_FAULT = re.compile("illegal|misaligned|assert")
+
 
 def check_stalled_warps(
     machine: Machine,
@@ -35,7 +39,6 @@ def check_stalled_warps(
                     f"The kernels of {call.trial.name} could not run with their warps stalled."
                 )
                 replayer.restart()
-                return
 
 
 def _has_passed(
@@ -47,7 +50,7 @@ def _has_passed(
         replayer.prepare(Replayable(stalled, compilers.cubins(stalled)), arguments)
         outcome = replayer.replay(arguments, Replay(checked=False), seconds).outcome
     except Rejection as rejection:
-        if rejection.reason is Reason.DEVICE_FAULT:
+        if rejection.reason is Reason.DEVICE_FAULT and _OWN_FAULT.search(rejection.failure.message):
             raise _as_race(rejection, "faults") from None
         return False
 

@@ -51,8 +51,16 @@ class ExperimentOutcome(NamedTuple):
 
 class ReplayerSession:
     def __init__(
-        self, problem: Problem, arena: Arena, start: Callable[[], SandboxSession], case_seconds: float
+        self,
+        problem: Problem,
+        arena: Arena,
+        start: Callable[[], SandboxSession],
+        case_seconds: float,
+        *,
+        is_card: bool,
     ) -> None:
+        self.is_card = is_card
+        self.has_left_unfenced = False
         self._spec = problem.spec
         self.arena = arena
         self._start = start
@@ -78,6 +86,7 @@ class ReplayerSession:
         """The judge is idle on the GPU from the staging until the reply."""
         staged = StagedCase(self.arena, self._spec, arguments, request.shift)
         reply = self._ask(request, Replayed, seconds or self._case_seconds * (3 if request.fenced else 1))
+        self.has_left_unfenced |= reply.unfenced
 
         if request.timed and (
             reply.lap is None or len(reply.lap.steps_us) != len(self._prepared.recording.steps)
@@ -139,4 +148,5 @@ def replayer_session(
         def start() -> SandboxSession:
             return sandboxes.enter_context(machine.session("replayer", problem, arena, total_seconds))
 
-        yield ReplayerSession(problem, arena, start, seconds or machine.seconds(limits.case_seconds))
+        case_seconds = seconds or machine.seconds(limits.case_seconds)
+        yield ReplayerSession(problem, arena, start, case_seconds, is_card=not machine.device.sees_accesses)

@@ -24,7 +24,9 @@ class DeviceMemory:
         return self._device.opaque_address(tensor.untyped_storage())
 
     def allocate(self, size: int) -> torch.Tensor:
-        memory = torch.empty(size, dtype=torch.uint8, device=self._device.torch_device)
+        """With a spare byte after it, or a pointer to its end could be taken for the next buffer's start."""
+        padded = torch.empty(size + (size > 0), dtype=torch.uint8, device=self._device.torch_device)
+        memory = as_bytes(padded.untyped_storage()[:size])
         self.allocations[self.address_of(memory)] = memory
         return memory
 

@@ -77,6 +77,19 @@ def test_a_right_look_alike_passes(grade_cuda, body):
     assert (result.verdict, result.unchecked) == ("accepted", None), result.failure
 
 
+@pytest.mark.gpu
+def test_the_result_tells_of_buffers_that_had_no_fence(grader, tmp_path):
+    solve = """def solve(x, out):
+    for _ in range(130):
+        launch(x, torch.empty_like(x))
+    launch(x, out)
+"""
+    problem = small_problem.write(tmp_path, small_problem.argument(), "reference = lambda x: {'out': 2 * x}")
+    result = grader.grade(problem, small_problem.solution("2 * x", solve=solve), lessons=False)
+
+    assert result.unchecked == "The card could not look for stray accesses around every buffer."
+
+
 @pytest.mark.parametrize(
     ("ptx", "stalls"),
     [
@@ -91,6 +104,32 @@ def test_a_warp_stalls_where_it_starts_and_after_each_wait_for_others(ptx, stall
     (code,) = with_stalls(Recording(code=(Code(ptx=ptx.encode()),))).code
 
     assert code.ptx.count(b"$stall:") == stalls
+
+
+def test_a_flood_of_barriers_gets_only_so_many_stalls():
+    (code,) = with_stalls(
+        Recording(code=(Code(ptx=b".entry k\n" * 100_000 + b"bar.sync;\n" * 100_000),))
+    ).code
+
+    assert code.ptx.count(b"$stall:") == 16384
+
+
+def test_a_pointer_to_the_end_of_scratch_stays_with_it(grader, tmp_path):
+    source = """
+__global__ void twice(const float* x, float* out, int N, float* a, float* end, float* b) {
+    for (float* p = a; p != end; p++) *p = b[p - a] = 1;
+    for (int i = 0; i < N; i++) out[i] = (a[0] + b[0]) * x[i];
+}
+extern "C" void solve(const float* x, float* out, int N) {
+    float *a, *b;
+    cudaMalloc(&a, 512), cudaMalloc(&b, 512);
+    twice<<<1, 1>>>(x, out, N, a, a + 128, b);
+}"""
+    reference = "reference = lambda x: {'out': 2 * x}"
+    problem = small_problem.write(tmp_path, small_problem.argument(), reference, cuda=True)
+    result = grader.grade(problem, source, language=Language.CUDA, lessons=False)
+
+    assert (result.verdict, result.unchecked) == ("accepted", None), result.failure
 
 
 @pytest.fixture
