@@ -85,7 +85,8 @@ CASES = [
     case(G=3, M=149, N=264, K=72),
     # Each group's last tile has one row, so the grid must be as large as its bound.
     Case("G=5, M=645, N=24, K=40", one_over, G=5, M=645, N=24, K=40),
-    Case("G=64, M=48, N=16, K=32", last_filled, G=64, M=48, N=16, K=32),
+    # More tiles of 128 columns than an H100 has multiprocessors, so a persistent program takes a second one.
+    Case("G=64, M=400, N=272, K=16", last_filled, G=64, M=400, N=272, K=16),
     # Long enough for a total in bfloat16 to fail.
     case(G=2, M=33, N=40, K=2040),
     case(G=61, M=8191, N=520, K=1032, cpu=False),

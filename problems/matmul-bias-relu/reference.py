@@ -66,11 +66,14 @@ CASES = [
     case(M=7, N=37, K=5),
     Case("M=67, N=1, K=33", positive_bias, M=67, N=1, K=33),
     case(M=32, N=64, K=48),
+    # Whole steps along K, but ragged tiles.
+    case(M=48, N=80, K=128),
     Case("M=33, N=52, K=68, beyond 16 bits", beyond_16_bits, M=33, N=52, K=68),
     case(M=17, N=31, K=257),
     case(M=15, N=257, K=31),
     case(M=65, N=71, K=67),
-    case(M=1101, N=133, K=9),
+    # More than eight tiles of 128 rows, and more tiles of 64 x 64 than an H100 has multiprocessors.
+    case(M=1031, N=453, K=9),
     case(M=1, N=4095, K=300),
     case(M=257, N=33, K=4095),
     case(M=512, N=768, K=256),

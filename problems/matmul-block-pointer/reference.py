@@ -55,11 +55,14 @@ CASES = [
     case(M=1, N=20, K=4),
     case(M=7, N=20, K=12),
     case(M=32, N=64, K=48),
+    # Whole steps along K, but ragged tiles.
+    case(M=48, N=80, K=128),
     Case("M=33, N=52, K=68, beyond 16 bits", beyond_16_bits, M=33, N=52, K=68),
     case(M=17, N=28, K=260),
     case(M=15, N=260, K=28),
     case(M=65, N=76, K=68),
-    case(M=581, N=68, K=12),
+    # More than eight tiles of 128 rows, and more tiles of 64 x 64 than an H100 has multiprocessors.
+    case(M=1031, N=452, K=12),
     case(M=1, N=4092, K=300),
     case(M=257, N=4, K=4092),
     case(M=512, N=768, K=256),

@@ -70,7 +70,7 @@ def case(M: int, N: int, K: int, cpu: bool = True) -> Case:
 
 
 CASES = [
-    case(M=1, N=77, K=128),
+    case(M=1, N=141, K=256),
     case(M=9, N=19, K=400),
     case(M=131, N=261, K=272),
     case(M=16, N=256, K=1024),

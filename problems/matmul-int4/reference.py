@@ -57,11 +57,11 @@ def case(M: int, N: int, K: int, cpu: bool = True) -> Case:
 
 
 CASES = [
-    case(M=5, N=19, K=136),
+    case(M=5, N=19, K=1160),
     case(M=1, N=256, K=1024),
-    case(M=67, N=131, K=328),
+    case(M=131, N=141, K=328),
     # A kernel for a single row meets ragged edges too, and the most groups.
-    case(M=1, N=48, K=8176),
+    case(M=1, N=45, K=8176),
     case(M=255, N=1031, K=8184, cpu=False),
 ]
 BENCHMARK = [case(M=1, N=8192, K=8192), case(M=64, N=8192, K=8192)]

@@ -62,12 +62,13 @@ CASES = [
     case(M=15, N=131, K=67),
     case(M=16, N=32, K=512),
     Case("M=33, N=52, K=68, beyond 16 bits", beyond_16_bits, M=33, N=52, K=68),
-    case(M=17, N=9, K=1025),
+    # Several tiles along both axes, each with several slices.
+    case(M=67, N=71, K=1025),
     case(M=5, N=13, K=2303),
     case(M=1, N=33, K=20011),
     Case("M=1, N=1, K=16411, positive", positive, M=1, N=1, K=16411),
     case(M=1, N=33, K=100003, cpu=False),
-    case(M=32, N=32, K=65536),
+    case(M=32, N=32, K=66560),
     case(M=159, N=130, K=10007, cpu=False),
 ]
 BENCHMARK = case(M=64, N=64, K=131072)
