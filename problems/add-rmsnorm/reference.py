@@ -48,7 +48,7 @@ def uneven(draw: Draw, M: int, N: int, eps: float) -> Inputs:
 CASES = [
     Case("M=1, N=1", normal, M=1, N=1, eps=1e-5),
     Case("M=9, N=200, uneven rows", uneven, M=9, N=200, eps=1e-6),
-    Case("M=515, N=129", normal, M=515, N=129, eps=1e-2),
+    Case("M=2201, N=33", normal, M=2201, N=33, eps=1e-2),
     Case("M=5, N=1025, uneven rows", uneven, M=5, N=1025, eps=1e-5),
     Case("M=4, N=8192", normal, M=4, N=8192, eps=1e-5),
 ]

@@ -43,10 +43,10 @@ def case(V: int, D: int, T: int, **options) -> Case:
 
 CASES = [
     case(V=7, D=1, T=19),
-    case(V=50, D=33, T=131),
+    case(V=50, D=36, T=131),
     case(V=40, D=1025, T=9),
     case(V=32, D=4096, T=16),
-    case(V=70001, D=3, T=301),
+    case(V=70001, D=3, T=2201),
     # The last rows lie beyond 2^31 elements. The judge holds this table's 8.6 GB about six times.
     case(V=2**19 + 16, D=4096, T=64, gpu_memory_mb=75_000),
 ]

@@ -39,7 +39,7 @@ CASES = [
     Case("N=1", normal, N=1),
     Case("N=1023, wide range", wide, N=1023),
     Case("N=4096", normal, N=4096),
-    Case("N=200003", normal, N=200003),
+    Case("N=1100003", normal, N=1100003),
 ]
 BENCHMARK = Case("N=33554432", normal, N=2**25)
 VALUE_KINDS = {"a wide range": wide}

@@ -45,11 +45,11 @@ def skewed(draw: Draw, N: int) -> Inputs:
 
 
 CASES = [
-    Case("N=3", uniform, N=3),
+    Case("N=1", uniform, N=1),
     Case("N=1023", uniform, N=1023),
     Case("N=4097, skewed", skewed, N=4097),
     Case("N=32768", uniform, N=32768),
-    Case("N=90001, skewed", skewed, N=90001),
+    Case("N=270001, skewed", skewed, N=270001),
     Case("N=3000017", uniform, N=3000017, cpu=False),
 ]
 BENCHMARK = [Case("N=16777216, uniform", uniform, N=2**24), Case("N=16777216, skewed", skewed, N=2**24)]

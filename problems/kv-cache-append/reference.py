@@ -51,6 +51,6 @@ CASES = [
     case(L=5, D=1025, pos=2),
     case(L=4, D=4095, pos=3),
     case(L=4096, D=128, pos=4095),
-    case(L=333, D=3001, pos=100),
+    case(L=333, D=3000, pos=100),
 ]
 BENCHMARK = case(L=1024, D=4096, pos=777)

@@ -45,7 +45,7 @@ def every_kind(draw: Draw, M: int, N: int) -> Inputs:
 
 CASES = [
     Case("M=1, N=1", normal, M=1, N=1),
-    Case("M=67, N=7", normal, M=67, N=7),
+    Case("M=1101, N=7", normal, M=1101, N=7),
     Case("M=6, N=100, extreme and masked rows", every_kind, M=6, N=100),
     Case("M=5, N=2049", normal, M=5, N=2049),
     Case("M=12, N=4096, extreme and masked rows", every_kind, M=12, N=4096),

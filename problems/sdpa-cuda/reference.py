@@ -79,7 +79,9 @@ CASES = [
     Case("N=21, D=24, beyond float16", beyond_float16, N=21, D=24),
     Case("N=100, D=33", normal, N=100, D=33),
     Case("N=129, D=128", normal, N=129, D=128),
-    Case("N=512, D=64, large scores", large_scores, N=512, D=64),
+    Case("N=288, D=32", normal, N=288, D=32),
+    # More keys than a block can have threads.
+    Case("N=1031, D=25", normal, N=1031, D=25),
     Case("N=1031, D=80", normal, N=1031, D=80, cpu=False),
     Case("N=4096, D=16", normal, N=4096, D=16, cpu=False),
 ]

@@ -42,7 +42,7 @@ def every_kind(draw: Draw, M: int, N: int) -> Inputs:
 
 CASES = [
     Case("M=1, N=1", normal, M=1, N=1),
-    Case("M=67, N=7", normal, M=67, N=7),
+    Case("M=2201, N=7", normal, M=2201, N=7),
     Case("M=8, N=65, extreme, tied and ordered rows", every_kind, M=8, N=65),
     Case("M=19, N=127", normal, M=19, N=127),
     Case("M=2, N=2048", normal, M=2, N=2048),

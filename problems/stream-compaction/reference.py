@@ -82,7 +82,8 @@ CASES = [
     Case("N=4097, all positive", positive, N=4097),
     Case("N=8192", normal, N=8192),
     Case("N=20011, few positive", few, N=20011),
-    Case("N=300007", normal, N=300007),
+    # More than 1024 blocks of 1024, whose counts one such block cannot scan.
+    Case("N=1100003", normal, N=1100003),
 ]
 BENCHMARK = Case("N=4194304", normal, N=2**22)
 VALUE_KINDS = {"positive values": positive, "zeros and repeats": integers}

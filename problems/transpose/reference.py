@@ -37,10 +37,11 @@ CASES = [
     case(M=1, N=70),
     case(M=37, N=1),
     case(M=64, N=64),
-    case(M=5, N=1027),
-    case(M=261, N=31),
-    case(M=129, N=191),
-    case(M=1024, N=1024),
+    # Rows that 16-byte accesses can take: those of A alone, of out alone, and of both.
+    case(M=5, N=1028),
+    case(M=260, N=31),
+    case(M=132, N=188),
+    case(M=512, N=1024),
     case(M=8191, N=67),
     case(M=1001, N=2053),
 ]
