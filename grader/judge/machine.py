@@ -1,5 +1,7 @@
 """What every grading on this machine shares: the device, the fork server and the sandbox's policy."""
 
+import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -66,6 +68,7 @@ class Machine:
         The verdict does not wait for what is put on the stack to close, nor for the next warm sandboxes to
         open. The turn lasts until both are done, since either would disturb another grading's clock.
         """
+        callers = sys.exception()
         with ExitStack() as resources:
             turn = resources.enter_context(self.device.turn(whole=whole))
             resources.callback(self.warm.wait_until_open)
@@ -74,6 +77,9 @@ class Machine:
             self.warm.order(policies, self.device.choice)
             try:
                 yield turn, resources
+            except Exception as error:
+                _release_frames(error, callers)
+                raise
             finally:
                 resources.callback(lambda: self.warm.order(policies, self.device.choice, self.gradings))
                 resources.callback(turn.share)
@@ -114,3 +120,10 @@ class Machine:
             "hidden": hidden,
         }
         return self.policy.model_copy(update=changes)
+
+
+def _release_frames(error: BaseException | None, callers: BaseException | None) -> None:
+    """Their tensors would outlast the turn, and the next grading may need all of the card."""
+    while error is not None and error is not callers:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

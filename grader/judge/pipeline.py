@@ -72,6 +72,9 @@ def _judge(
                 message = f"This problem's cases are all too large for {machine.device.description.name}."
                 raise _NothingToRun(Verdict.INTERNAL_ERROR, Failure(message=message), Reason.UNSUPPORTED)
 
+            for trial in (trial for trial in trials if trial.is_huge):
+                resources.callback(trial.drop_values)
+
             tiled = plan.tiled(machine, submission, card.mode, seed)
             arena = resources.enter_context(machine.device.arena(plan.arena_bytes(trials, tiled)))
 

@@ -21,7 +21,7 @@ _PLACES = re.compile(
 _MAX_STALLS = 1 << 14
 
 # Up to 2^14 cycles, by a hash of the clock and the warp: the time of a dozen loads from memory.
-# It spins, since `nanosleep` may wake a warp at once, and on an H100 leaves them nearly in step.
+# It spins, since `nanosleep` may wake a warp at once.
 # To save time, of the blocks far from the first only one in eight stalls.
 _STALL = b"""
 {

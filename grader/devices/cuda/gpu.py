@@ -1,5 +1,7 @@
 """The judge's own view of its GPU."""
 
+import gc
+import os
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,6 +32,10 @@ class Gpu:
     sees_accesses = False
 
     def __init__(self) -> None:
+        if not os.environ.keys() & {"PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF"}:
+            # Otherwise a huge case's output may lie in a freed block of twice its size, and waste the rest.
+            torch._C._accelerator_setAllocatorSettings("max_split_size_mb:512")
+
         found = torch.cuda.get_device_properties(0)
         self.cache_bytes: int = found.L2_cache_size
         self.memory_bytes: int = found.total_memory
@@ -93,6 +99,9 @@ class Gpu:
             try:
                 yield turn
             finally:
+                if whole:
+                    gc.collect()
+
                 # Sandboxes cannot use what the judge's allocator keeps.
                 torch.cuda.empty_cache()
 

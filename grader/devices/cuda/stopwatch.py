@@ -69,6 +69,8 @@ class Clock:
     def traced(self) -> Iterator[None]:
         """`lap` works in here. The first entry must come before any kernel of a submission."""
         with tracer().tracing():
+            # A lap that failed has left its records.
+            tracer().take(since=_EVICT)
             _ = self._bracket_microseconds
             yield
 

@@ -55,7 +55,7 @@ def with_lessons(
     # The counters are the lesson, and no small input is held to their rules.
     if rejection.counters is not None:
         return rejection
-    if trial.gpu_memory_mb or submission.problem.spec.kernelbench:
+    if trial.is_huge:
         # The steps would draw it on the host.
         return rejection
 

@@ -44,8 +44,11 @@ class Arguments:
         return next((tensor.device for tensor in tensors), torch.device("cpu"))
 
     def on_host(self) -> "Arguments":
+        return self.moved_to("cpu")
+
+    def moved_to(self, device: str) -> "Arguments":
         inputs = {
-            name: value.cpu() if isinstance(value, torch.Tensor) else value
+            name: value.to(device) if isinstance(value, torch.Tensor) else value
             for name, value in self.inputs.items()
         }
         return replace(self, inputs=inputs)

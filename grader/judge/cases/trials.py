@@ -40,6 +40,16 @@ class Trial:
     def first(self) -> Arguments:
         return bind(self.spec, self.make(0))
 
+    @property
+    def is_huge(self) -> bool:
+        """It may take much of a card, and cannot be drawn on the host."""
+        return bool(self.gpu_memory_mb or self.spec.kernelbench)
+
+    def drop_values(self) -> None:
+        """`first` keeps only its shapes."""
+        if "first" in vars(self):
+            vars(self)["first"] = self.first.moved_to("meta")
+
     def redraw(self, number: int) -> Arguments:
         """The same shapes, scalars and indices, with values that no sandbox has seen."""
         fresh = rebind(self.spec, self.make(number), self.first)

@@ -85,6 +85,9 @@ class ReplayerSession:
     def replay(self, arguments: Arguments, request: Replay, seconds: float | None = None) -> ReplayOutcome:
         """The judge is idle on the GPU from the staging until the reply."""
         staged = StagedCase(self.arena, self._spec, arguments, request.shift)
+        if not request.timed:
+            self.arena.make_room(self._spec.limits.gpu_memory_mb << 20)
+
         reply = self._ask(request, Replayed, seconds or self._case_seconds * (3 if request.fenced else 1))
         self.has_left_unfenced |= reply.unfenced
 

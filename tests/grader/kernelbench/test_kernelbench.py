@@ -1,10 +1,14 @@
 """Answers to imported tasks, graded."""
 
+import gc
+from contextlib import contextmanager
+
 import pytest
 import torch
 
 from grader.judge.cases.reference import load_reference
 from grader.judge.compiling.compilers import Compilers
+from grader.judge.scorecard import Scorecard
 from grader.kernelbench.weights import pair_weights
 from grader.results import Mode, Verdict
 from grader.sandbox.cgroup import usable_cores
@@ -31,6 +35,31 @@ def test_a_task_with_no_small_case_is_graded_and_timed(timing_grader, tmp_path, 
     assert result.verdict is Verdict.ACCEPTED, result.summary
     assert result.timing.baseline_us is not None
     assert (result.timing.flops, result.timing.floor_us) == (2 * 8 * 16 * 24, 0)
+
+
+@pytest.mark.parametrize(("low", "end"), [(0, "accepted"), (1, "rejected")])
+def test_no_tensor_outlasts_the_turn(timing_grader, tmp_path, monkeypatch, low, end):
+    monkeypatch.setattr("grader.kernelbench.importer._SMALL_BYTES", 0)
+    problem, machine, left = imported(tmp_path, width=1237), timing_grader._machine, []
+    turn = machine.device.turn
+
+    @contextmanager
+    def watched(whole):
+        with turn(whole=whole) as held:
+            yield held
+            gc.collect()
+            tensors = (each for each in gc.get_objects() if type(each) is torch.Tensor)
+            left.append(sum(each.shape == (8, 1237) and not each.is_meta for each in tensors))
+
+    monkeypatch.setattr(machine.device, "turn", watched)
+
+    # It is not until the result is made that the grading lets go of all else.
+    def once_the_turn_is_over(card, *_):
+        machine.chores.finish()
+        return left
+
+    monkeypatch.setattr(Scorecard, end, once_the_turn_is_over)
+    assert timing_grader.grade(problem, answer(f"return relu(x, {low}.0)")) == [0]
 
 
 def test_a_model_that_makes_a_number_on_the_device_has_a_baseline(timing_grader, tmp_path):

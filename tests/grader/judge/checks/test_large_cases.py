@@ -17,8 +17,10 @@ BLIND = "t = 255 - order[t];\n"
 STAGE = "tile[t] = x[base + t];\n"
 PLAIN = "out[base + t] = 2 * x[base + t]"
 
-# Each warp waits for the clock, so that the others' stores are over when it goes on.
-WAIT = "for (long long start = clock64(); clock64() - start < 6000;);\n"
+# Each warp waits for the clock, so that the others' stores and loads are over when it goes on.
+WAIT = "for (long long start = clock64(); clock64() - start < 4000;);\n"
+NUMBER = "tile[threadIdx.x] = base + threadIdx.x;\n"
+USE_NUMBER = f"{PLAIN} + (tile[255 - t] - (base + 255 - t));\n"
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +54,14 @@ def test_a_stray_load_in_any_block_is_refused(grade_cuda, stray):
 @pytest.mark.gpu
 @pytest.mark.parametrize(
     "body",
-    [STAGE + WAIT + DOUBLE, STAGE + BARRIER + DOUBLE + WAIT + OVERWRITE],
+    [NUMBER + WAIT + USE_NUMBER, STAGE + BARRIER + DOUBLE + WAIT + OVERWRITE],
     ids=["before the loads", "after the loads"],
 )
 def test_a_missing_barrier_that_does_no_harm_is_refused(grade_cuda, body):
     failure = grade_cuda(body).failure
 
     assert (failure.case, failure.diagnosis.cause) == ("Benchmark: timed", "race")
+    assert "held back" in failure.diagnosis.explanation
 
 
 @pytest.mark.gpu
