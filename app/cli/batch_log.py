@@ -66,6 +66,13 @@ class BatchLog:
                 f"name another --output, or delete {plan_file(self.file)} to give them up."
             )
 
+        sent = {digest for digests in self.plan.sent.values() for digest in digests}
+        if sent and not self.outcomes and sent.isdisjoint(self._digests):
+            raise UsageError(
+                f"{self.file} waits for batches of other sources or options. Repeat the command that was "
+                "stopped, name another --output, or delete that file to have them cancelled."
+            )
+
         self._change_plan(server=server, versions=self.plan.versions | self._versions)
         return self.plan.secret, self.missing()
 

@@ -73,17 +73,18 @@ def test_an_edit_loses_no_result_and_sends_only_what_is_new(step, commit, last_c
     assert [line["tag"] for line in (results_in(aside) if aside.exists() else [])] == ["line 2"] * replaced
 
 
-@pytest.mark.parametrize("change", ["sources", "options", "results deleted"])
-def test_a_batch_that_is_no_longer_wanted_is_cancelled(step, commit, change):
+@pytest.mark.parametrize(("sources", "options"), [("XY", []), ("ab", ["--no-timing"])])
+def test_another_command_cancels_a_batch_only_once_its_results_are_deleted(step, commit, sources, options):
     step.write(*map(entry, "ab"))
     step.stop_after("batch_lines")
-    if change == "sources":
-        step.write(*map(entry, "XY"))
-    elif change == "results deleted":
-        step.results.unlink()
+    step.write(*map(entry, sources))
 
-    assert step.submit(*["--no-timing"] * (change == "options"))[0] == 0
+    with pytest.raises(UsageError, match="waits for batches of other sources or options"):
+        step.submit(*options)
+    assert commit(waiting) == 2
 
+    step.results.unlink()
+    assert step.submit(*options)[0] == 0
     assert [row[-7:] for row in run("batch", "list", *step.server)[1]] == ["0 0 2 0", "0 0 0 2"]
 
 

@@ -23,6 +23,9 @@ from grader.results import Device, Precision
 # A runner at its default limit, beside the arena, the references and two contexts.
 _BYTES_FOR_A_GRADING = 13 << 30
 
+# If larger blocks were split, a huge case's output could lie in one of twice its size and waste the rest.
+_SPLIT_BYTES = 512 << 20
+
 
 class Gpu:
     """The first visible GPU. CUDA_VISIBLE_DEVICES chooses it."""
@@ -32,10 +35,7 @@ class Gpu:
     sees_accesses = False
 
     def __init__(self) -> None:
-        if not os.environ.keys() & {"PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF"}:
-            # Otherwise a huge case's output may lie in a freed block of twice its size, and waste the rest.
-            torch._C._accelerator_setAllocatorSettings("max_split_size_mb:512")
-
+        _split_blocks_up_to(_SPLIT_BYTES)
         found = torch.cuda.get_device_properties(0)
         self.cache_bytes: int = found.L2_cache_size
         self.memory_bytes: int = found.total_memory
@@ -86,7 +86,13 @@ class Gpu:
 
                 # A graph cannot use what torch has cached outside it.
                 torch.cuda.empty_cache()
-                course = clock.capture([action])
+
+                # Nor can it give a block back, so it must be able to use each again for a smaller tensor.
+                _split_blocks_up_to(self.memory_bytes)
+                try:
+                    course = clock.capture([action])
+                finally:
+                    _split_blocks_up_to(_SPLIT_BYTES)
             yield lambda: clock.lap(course).whole_us
 
     def arena(self, size: int) -> CudaArena:
@@ -107,6 +113,12 @@ class Gpu:
 
     def free_bytes(self) -> int:
         return torch.cuda.mem_get_info()[0]
+
+
+def _split_blocks_up_to(size: int) -> None:
+    """In torch's allocator, unless whoever runs this process has settings of their own for it."""
+    if not os.environ.keys() & {"PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF"}:
+        torch._C._accelerator_setAllocatorSettings(f"max_split_size_mb:{size >> 20}")
 
 
 def _attribute(name: str) -> int:
