@@ -23,6 +23,9 @@ _OUTSIDE = -1
 
 _EXPOSING = ("data_ptr", "cpu", "numpy", "tolist", "__array__")
 
+# Not reshape, contiguous or to, which may copy.
+_VIEWS = ("alias", "detach", "narrow", "permute", "select", "slice", "t", "transpose", "view")
+
 _NUMBER_FROM_A_WEIGHT = (
     "ModelNew uses a Python number that it has read from a weight, as by .item() or float(). The weights are "
     "new in each replay, so keep it as a tensor: pass that to the kernel, and read it there with tl.load."
@@ -53,6 +56,9 @@ class Substitution(Trace):
         self._successors: dict[int, torch.Tensor] = {}
         """A stand-in that a call has written to is the storage from then on, or a sum would start afresh."""
 
+        self._older: set[int] = set()
+        """The storages that were there before this call."""
+
         self._outdated_numbers: set[float] = set()
         self._exposures: dict[int, _Exposure] = {}
         self._written_by_kernels: set[int] = set()
@@ -67,7 +73,8 @@ class Substitution(Trace):
         self._weights, self._current = set(weights), dict(weights)
         self._numbers.update({tensor.untyped_storage(): number for number, tensor in weights.items()})
         self._give_up(inputs)
-        self._outdated = set(filter(self._is_of_weights, self.alive()))
+        self._older = self.alive()
+        self._outdated = set(filter(self._is_of_weights, self._older))
         self._outdated_numbers = {value for each, value in self.numbers_read if self._is_of_weights(each)}
 
         try:
@@ -85,8 +92,13 @@ class Substitution(Trace):
         if operation in ITEM and self._has_been_called and self._is_of_weights(self.view(args[0]).storage):
             raise RuleError("host_read", _NUMBER_FROM_A_WEIGHT, current_line())
 
+        # A view reads nothing, and the step that gets it may fill it.
+        name, tensors = operation.overloadpacket.__name__, _dense(args, kwargs)
+        if name in _VIEWS and self._waiting(tensors):
+            return operation(*args, **kwargs)
+
         self._refuse_outdated_numbers((args, kwargs))
-        self._spare_workspaces(operation.overloadpacket.__name__, _dense(args, kwargs))
+        self._spare_workspaces(name, tensors)
         return super().operate(operation, *self._up_to_date((args, kwargs)))
 
     def launch(self, launch: Launch, tensors: Sequence[torch.Tensor]) -> None:
@@ -139,10 +151,23 @@ class Substitution(Trace):
     def _spare_workspaces(self, name: str, tensors: Sequence[torch.Tensor]) -> None:
         """If the call itself repeats a step that wrote a storage, making it first would double the time."""
         storages = [self._numbers.get(tensor.untyped_storage()) for tensor in tensors]
-        if waiting := self._outdated.intersection(storages) - self._current.keys():
-            for step in self.steps:
-                if step.name == name and [view.storage for view in step.operands] == storages:
-                    self._outdated -= waiting & step.writes
+        for storage in self._waiting(tensors):
+            writers = [step for step in self.steps if storage in step.writes]
+            if not any(
+                step.name == name and [view.storage for view in step.operands] == storages for step in writers
+            ):
+                continue
+
+            # Filling a part leaves outdated what other steps have put beside it.
+            views = [self.view(tensor) for tensor in tensors]
+            is_whole = any(view.is_whole for view in views if view.storage == storage)
+            if is_whole or all(step.operands == views for step in writers if step.reads):
+                self._outdated.remove(storage)
+
+    def _waiting(self, tensors: Sequence[torch.Tensor]) -> set[int]:
+        """Those of their storages that are yet to be made again."""
+        storages = (self._numbers.get(tensor.untyped_storage()) for tensor in tensors)
+        return self._outdated.intersection(storages) - self._current.keys()
 
     def _refuse_outdated_numbers(self, arguments: object) -> None:
         """Any use of one gives a wrong output. This says why, where the number arrives unchanged."""
@@ -156,8 +181,17 @@ class Substitution(Trace):
         self.steps.append(Step("", None, ((), {}), (), frozenset([_OUTSIDE]), storages))
 
     def _is_blank(self, storage: int) -> bool:
-        """In a call only a copy of weights is worth looking at, and the others may be huge."""
-        return not self._is_of_weights(storage) if self._has_been_called else super()._is_blank(storage)
+        """In a call only copies of weights and kept constants are looked at, as the others may be huge."""
+        if not self._has_been_called:
+            return super()._is_blank(storage)
+        if self._is_of_weights(storage):
+            return False
+
+        is_constant = storage in self._older and not self._origins.get(storage)
+        return not is_constant or "empty" in self._last_written_by(storage)
+
+    def _is_presumed_kept(self, storage: int) -> bool:
+        return self._is_of_weights(storage) if self._has_been_called else super()._is_presumed_kept(storage)
 
     def _is_of_weights(self, storage: int) -> bool:
         follow_origins(self._origins, self.steps[self._steps_followed :], {*self._weights, _OUTSIDE})

@@ -20,8 +20,8 @@ ITEM = (torch.ops.aten.item.default, torch.ops.aten._local_scalar_dense.default)
 _COPIES = ("clone", "_to_copy", "copy_")
 _OVERWRITING = ("copy_", "fill_", "zero_", "uniform_", "normal_")
 
-# torch widens all that it sums at once.
-_WORDS_AT_ONCE = 1 << 23
+# A checksum's temporaries take 8 bytes for each word.
+_WORDS_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -140,12 +140,23 @@ class Trace(DispatchMode):
 
         kept = {number for number in before if checksum_of(storages[number]) == before[number]}
         reads = frozenset(storages)
+
+        # It may have written what was there, as by adding zeros or after being tuned.
+        if kept == reads:
+            kept = set(filter(self._is_presumed_kept, kept))
         self.steps.append(Step(launch.name, launch, (views, {}), (), reads, reads - kept))
 
     def _is_blank(self, storage: int) -> bool:
         """Such a storage counts as written by any kernel that gets it, which may write what it holds."""
-        last = next((step.name for step in reversed(self.steps) if storage in step.writes), "")
+        last = self._last_written_by(storage)
         return "empty" in last or ("zeros" in last and storage not in self.parameters)
+
+    def _last_written_by(self, storage: int) -> str:
+        return next((step.name for step in reversed(self.steps) if storage in step.writes), "")
+
+    def _is_presumed_kept(self, storage: int) -> bool:
+        """By a kernel that has changed none of its tensors."""
+        return storage in self.parameters
 
     def view(self, tensor: torch.Tensor) -> View:
         storage = tensor.untyped_storage()
@@ -191,10 +202,16 @@ class Trace(DispatchMode):
 
     def _steps_for(self, needed: set[int], sources: Set[int]) -> list[Step]:
         steps = []
+
+        # The places that a later step fills before any reads them.
+        covered: set[View] = set()
         for step in reversed(self.steps):
-            if (step.writes & needed) - sources:
+            filled = step.operands[:1] if step.name in _OVERWRITING else []
+            if (step.writes & needed) - sources and covered.isdisjoint(filled):
                 steps.append(step)
                 needed = (needed - step.writes if step.overwrites else needed) | step.reads
+                read = {view.storage for view in step.operands[len(filled) :]}
+                covered = {view for view in covered.union(filled) if view.storage not in read}
         return steps[::-1]
 
     def _views_of(self, operands: Sequence[torch.Tensor]) -> list[View]:
@@ -240,12 +257,13 @@ def follow_origins(
 
 
 def checksum_of(tensor: torch.Tensor) -> int:
-    """It covers the whole storage, for a copy of which there may be no room."""
+    """It covers the whole storage, for a copy of which there may be no room, and depends on the order."""
     with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
         data = as_bytes(tensor.untyped_storage())
         end = len(data) // 4 * 4
         parts = (*data[:end].view(torch.int32).split(_WORDS_AT_ONCE), data[end:])
-        return sum(int(part.sum()) for part in parts)
+        places = torch.arange(1, max(map(len, parts)) + 1, device=data.device)
+        return hash(tuple(int((part * places[: len(part)]).sum()) for part in parts))
 
 
 def _repeat(step: Step, storages: dict[int, torch.Tensor], device: torch.device) -> None:

@@ -4,7 +4,10 @@ import pytest
 import torch
 from torch import nn
 
+from grader.dispatching import DispatchMode
 from grader.kernelbench.answer import AnswerModel
+from grader.kernelbench.substitution import Substitution
+from grader.kernelbench.trace import Launch, checksum_of
 from grader.results import Verdict
 from tests.grader.kernelbench.tasks import answer, imported
 
@@ -127,6 +130,30 @@ RIGHT = {
         f"{LINEAR}; self.y = self.linear(torch.ones(3, width)).detach()",
         "torch.addmm(self.linear.bias, x, self.linear.weight.T, out=self.y); return self.y",
     ),
+    "a padded tensor of which each call refills one part": (
+        f"{LINEAR}; self.both = torch.zeros(8, 4); self.both[:4] = self.linear.weight.data.T",
+        "self.both[7] = self.linear.bias; return x @ self.both[:4] + self.both[7]",
+    ),
+    "a part that is read between two fillings": (
+        f"{LINEAR}; w = self.linear.weight.data; self.t = torch.zeros(8, 4); "
+        "self.t[:4] = w.T; self.t[4:] = self.t[:4]; self.t[:4] = w",
+        "return x @ self.t[4:] + self.linear.bias",
+    ),
+    "a copy that is reshaped without autograd": (
+        f"{LINEAR}; self.w = self.linear.weight.data * 1",
+        "return x @ torch.inference_mode()(lambda: self.w.t().reshape(16))().view(4, 4) + self.linear.bias",
+    ),
+    "a constant that a kernel gets beside an input": (
+        f"{LINEAR}; self.var, self.b = torch.ones(4), None",
+        "y = torch.empty_like(x); launch(lambda x, v, y: y.copy_(x / v), x, self.var, y); "
+        "self.b = self.linear.bias / self.var if self.b is None else self.b; "
+        "return y @ self.linear.weight.T + self.b",
+    ),
+    "a kernel that changes nothing at the first weights": (
+        f"{LINEAR}; nn.init.zeros_(self.linear.bias); self.b = self.linear.bias.data * 2; "
+        "launch(torch.Tensor.sub_, self.b, self.linear.bias)",
+        "return x @ self.linear.weight.T + self.b",
+    ),
     "weights that share a storage": (
         "both = torch.randn(5, width); self.w, self.b = nn.Parameter(both[:4]), nn.Parameter(both[4])",
         "return x @ self.w.T + self.b",
@@ -165,6 +192,10 @@ WRONG = {
         f"{LINEAR}; self.b = self.linear.bias.data * 0",
         "return x @ self.linear.weight.T + self.b.add_(self.linear.bias)",
     ),
+    "a copy that a kernel transposes in every call": (
+        f"{LINEAR}; self.t = self.linear.weight.data.clone()",
+        "launch(lambda t: t.copy_(t.T.clone()), self.t); return x @ self.t + self.linear.bias",
+    ),
     "a copy in a list that every call scales": (
         f"{LINEAR}; self.held = [self.linear.weight.data.t() / 2]",
         "return x @ self.held[0].mul_(2) + self.linear.bias",
@@ -173,10 +204,15 @@ WRONG = {
 
 
 def built(layers, body):
-    names = {"torch": torch, "nn": nn}
+    substitution = Substitution()
+
+    def launch(kernel, *tensors):
+        substitution.launch(Launch("kernel", lambda given: kernel(*given), ()), tensors)
+
+    names = {"torch": torch, "nn": nn, "launch": launch}
     source = answer(body, layers)
     exec(source[source.index("class ModelNew") :], names)
-    return AnswerModel(lambda: names["ModelNew"](4))
+    return AnswerModel(lambda: names["ModelNew"](4), substitution)
 
 
 def drawn():
@@ -199,6 +235,66 @@ def test_a_wrong_answer_is_not_mended(layers, body):
     model([first], weights)
 
     assert not model([x], weights).allclose(nn.functional.linear(x, *weights.values()), atol=1e-3)
+
+
+class Operations(DispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.names = []
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        if not operation.is_view:
+            self.names.append(operation.overloadpacket.__name__)
+        return operation(*args, **(kwargs or {}))
+
+
+def operations_of_calls(layers, body):
+    model, found = built(f"{LINEAR}; {layers}", body), []
+    for x, weights in (drawn() for _ in range(4)):
+        with Operations() as operations:
+            result = model([x], weights)
+
+        torch.testing.assert_close(result, nn.functional.linear(x, *weights.values()))
+        found.append(operations.names)
+    return found
+
+
+@pytest.mark.parametrize("constant", ["torch.zeros(4)", "torch.ones(4) - 1", "torch.tensor([0.0] * 4)"])
+def test_a_constant_is_not_made_again_for_a_kernel(constant):
+    body = (
+        "b = torch.empty(4); launch(lambda a, c, b: torch.sub(a, c, out=b), self.linear.bias, self.c, b); "
+        "return x @ self.linear.weight.T + b"
+    )
+
+    assert operations_of_calls(f"self.c = {constant}", body) == [["empty", "sub", "mm", "add"]] * 4
+
+
+@pytest.mark.parametrize(
+    ("rows", "filling"), [(4, "self.t.data.copy_(w.t())"), (8, "self.t[:4] = w.t()")], ids=["data", "slice"]
+)
+def test_a_workspace_is_filled_once_through_a_view(rows, filling):
+    body = f"w = self.linear.weight; {filling}; return x @ self.t[:4] + self.linear.bias"
+
+    assert operations_of_calls(f"self.t = torch.zeros({rows}, 4)", body) == [["copy_", "mm", "add"]] * 4
+
+
+def test_the_fillings_of_earlier_calls_do_not_pile_up():
+    body = (
+        "self.t[:4] = self.linear.weight.T; self.t[7] = self.linear.bias; return x @ self.t[:4] + self.t[7]"
+    )
+
+    _, second, *later = operations_of_calls("self.t = torch.zeros(8, 4)", body)
+
+    assert later == [second, second]
+
+
+@pytest.mark.parametrize("size", [2, 7, 16, 64])
+def test_a_checksum_depends_on_the_order(monkeypatch, size):
+    monkeypatch.setattr("grader.kernelbench.trace._WORDS_AT_ONCE", 2)
+    values = torch.arange(size, dtype=torch.uint8)
+
+    assert checksum_of(values) == checksum_of(values.clone())
+    assert checksum_of(values) != checksum_of(values.roll(size // 2))
 
 
 def test_a_plain_copy_costs_nothing():

@@ -44,6 +44,17 @@ RIGHT = {
     "in the constructor": (f"self.t = turned({WEIGHT})", PRODUCT, KERNELS),
     "through descriptors": (f"self.t = turned({WEIGHT})", PRODUCT, DESCRIBED),
     "tuned, in the constructor": (f"self.t = turned({WEIGHT})", PRODUCT, TUNED),
+    "into a clone": (f"self.t = turned({WEIGHT}, {WEIGHT}.detach().clone())", PRODUCT, KERNELS),
+    "tuned, in the first call, into zeros": (
+        "self.t, self.is_set = torch.zeros(16, 16), False",
+        f"self.is_set or turned({WEIGHT}, self.t); self.is_set = True; {PRODUCT}",
+        TUNED,
+    ),
+    "in every call, into a part of a workspace": (
+        "self.t = torch.zeros(32, 16)",
+        f"return relu(x @ turned({WEIGHT}, self.t[:16]) + self.linear.bias)",
+        KERNELS,
+    ),
     "under the weight's name": (
         f"{WEIGHT}.data = turned({WEIGHT})",
         f"return relu(x @ {WEIGHT} + self.linear.bias)",
