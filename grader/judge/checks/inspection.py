@@ -59,8 +59,6 @@ class Inspections:
         self._queue: SimpleQueue[_Inspection | None] = SimpleQueue()
         self._all: list[_Inspection] = []
         self._stop = threading.Event()
-        self.are_incomplete = False
-        """The virtual GPU could not run some case."""
 
     def __enter__(self) -> Self:
         return self
@@ -75,6 +73,11 @@ class Inspections:
                 for inspector in self._inspectors:
                     awaited(inspector)
                 self._conclude()
+
+    @property
+    def are_incomplete(self) -> bool:
+        """Once they are left with no finding: the virtual GPU could not run some case."""
+        return any(each.rejection is not None for each in self._all)
 
     def expect(self, trials: Sequence[Trial]) -> None:
         self._arena_bytes = max((trial.first.arena_bytes for trial in trials if trial.is_small), default=1)
@@ -134,7 +137,6 @@ class Inspections:
                     raise rejection
 
         if failed:
-            self.are_incomplete = True
             count = len({inspection.trial for inspection, _ in failed})
             self._card.note_unchecked(
                 f"Stray accesses and races were not looked for in {count} case{'s' * (count != 1)}. "

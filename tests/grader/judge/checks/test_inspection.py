@@ -68,6 +68,8 @@ def inspect(grader):
                 inspections.begin(trial, recording(extra), None)
             if then:
                 raise then
+
+        assert inspections.are_incomplete == (card.unchecked is not None)
         return card.accepted(None)
 
     return inspect
